@@ -1,0 +1,1 @@
+"""Measurements on real projects. Run each from the checkout as `python -m benchmarks.NAME`."""

@@ -1,0 +1,171 @@
+"""Put published projects into git repositories, each with its own environment."""
+
+import argparse
+import os
+import sys
+import tarfile
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.checkout import Checkout
+from benchmarks.options import executable
+
+PLUGIN = Path(__file__).resolve().parent.parent
+TOOLS = ("pytest", "pytest-cov", "pytest-xdist", "diff-cover", "ruff", "mypy")
+# An sdist leaves out the project's .gitignore.
+IGNORED = ["__pycache__/", ".coverage", ".coverage.*", "coverage.xml", ".hypothesis/", ""]
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    version: str
+    package: str  # The folder of the importable package.
+    module: str  # The module in it that the benchmarks edit.
+    # Code in that module which the tests run, and a form that does the same for any number.
+    rewrite: tuple[str, str]
+    requires: tuple[str, ...] = ()
+    # Only where the project's settings name files that its sdist lacks.
+    mypy_targets: tuple[str, ...] = ()
+
+    @property
+    def source(self) -> str:
+        return f"{self.package}/{self.module}.py"
+
+
+PROJECTS = {
+    project.name: project
+    for project in (
+        Project(
+            "click",
+            "8.5.1",
+            package="src/click",
+            module="formatting",
+            rewrite=("widths.get(idx, 0)", "widths.get(idx, -{})"),
+        ),
+        Project(
+            "marshmallow",
+            "4.4.0",
+            package="src/marshmallow",
+            module="utils",
+            rewrite=('key.split(".")', 'key.split(".", -{})'),
+            requires=("simplejson", "types-simplejson"),
+            mypy_targets=("src", "tests"),
+        ),
+        Project(
+            "tomlkit",
+            "0.15.3",
+            package="tomlkit",
+            module="_utils",
+            rewrite=('tz[1:].split(":")', 'tz[1:].split(":", -{})'),
+            requires=("PyYAML", "types-PyYAML"),
+        ),
+        Project(
+            "packaging",
+            "26.4",
+            package="src/packaging",
+            module="utils",
+            rewrite=('name.lower().replace("_", "-")', 'name.lower().replace("_", "-", -{})'),
+            requires=("hypothesis", "pretend", "tomli", "tomli_w"),
+            mypy_targets=("src", "tests"),
+        ),
+    )
+}
+
+
+def parser(description: str | None, default: Iterable[str] = PROJECTS) -> argparse.ArgumentParser:
+    """Declare the options that `prepared` reads."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "projects",
+        nargs="*",
+        type=_project,
+        default=[PROJECTS[name] for name in default],
+        metavar="PROJECT",
+        help=f"default: {' '.join(default)}",
+    )
+    parser.add_argument(
+        "--work",
+        type=Path,
+        default=Path(tempfile.gettempdir()) / "reflexion-benchmarks",
+        metavar="DIR",
+        help="where the projects are kept between runs (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--python",
+        type=executable,
+        metavar="EXE",
+        help="the Python of new environments (default: this one)",
+    )
+    return parser
+
+
+def prepared(options: argparse.Namespace) -> Iterator[tuple[Project, Checkout]]:
+    """Yield the chosen projects, first making whatever the work folder lacks."""
+    work = options.work.resolve()
+    work.mkdir(parents=True, exist_ok=True)
+    host = Checkout(work, options.python or Path(sys.executable))
+    for project in options.projects:
+        venv = work / f"{project.name}-{project.version}-venv"
+        python = venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+        checkout = Checkout(work / f"{project.name}-{project.version}", python)
+        if not checkout.root.exists():
+            _download(project, host, checkout.root)
+        if not python.exists():
+            host.require(host.python, "-m", "venv", venv)
+        elif options.python and version(host) != version(checkout):
+            raise SystemExit(f"{venv} has {version(checkout)}. Give this Python another --work.")
+        _install(project, checkout, stamp=venv / "installed.txt")
+        yield project, checkout
+
+
+def version(checkout: Checkout) -> str:
+    return checkout.require(checkout.python, "--version").strip()
+
+
+def _project(name: str) -> Project:
+    if name not in PROJECTS:
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(PROJECTS)}")
+    return PROJECTS[name]
+
+
+def _download(project: Project, host: Checkout, root: Path) -> None:
+    """Make the repository aside, so that an interrupted download leaves nothing to reuse."""
+    print(f"downloading {project.name} {project.version}", file=sys.stderr)
+    with tempfile.TemporaryDirectory(dir=host.root) as folder:
+        options = ("--no-deps", "--no-binary", project.name, "--dest", folder)
+        host.require(
+            host.python, "-m", "pip", "download", *options, f"{project.name}=={project.version}"
+        )
+        with tarfile.open(next(Path(folder).glob("*.tar.gz"))) as sdist:
+            sdist.extractall(folder, filter="data")
+        unpacked = Checkout(Path(folder) / root.name, host.python)
+        unpacked.write(".gitignore", IGNORED)
+        unpacked.git("init", "--initial-branch", "main")
+        unpacked.git("config", "user.name", "Benchmark")
+        unpacked.git("config", "user.email", "benchmark@example.invalid")
+        unpacked.git("add", "--all", "--force")
+        unpacked.git("commit", "--no-gpg-sign", "--no-verify", "--message", f"Import {root.name}")
+        unpacked.git("switch", "--create", "work")
+        unpacked.root.rename(root)
+
+
+def _install(project: Project, checkout: Checkout, stamp: Path) -> None:
+    """Install, unless neither the requirements nor the plugin's metadata have changed."""
+    packages = [*TOOLS, *project.requires, "--editable", ".", "--editable", str(PLUGIN)]
+    wanted = f"{packages}\n{(PLUGIN / 'pyproject.toml').read_text(encoding='utf-8')}"
+    if not stamp.exists() or stamp.read_text(encoding="utf-8") != wanted:
+        print(f"installing {project.name}", file=sys.stderr)
+        checkout.require(checkout.python, "-m", "pip", "install", *packages)
+        stamp.write_text(wanted, encoding="utf-8")
+
+
+def main() -> None:
+    for _, checkout in prepared(parser(__doc__).parse_args()):
+        print(f"{checkout.root} ({version(checkout)})")
+
+
+if __name__ == "__main__":
+    main()
