@@ -1,0 +1,4 @@
+"""Is this change really done, and have we fixed this failure before?"""
+
+# How a pytest that we start, or an xdist worker of one that we watch, learns of it.
+CHILD_VARIABLE = "REFLEXION_CHILD"

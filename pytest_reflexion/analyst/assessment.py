@@ -1,0 +1,131 @@
+"""The one place that gathers a run's evidence, and hands it to the gate and the memory."""
+
+import importlib
+
+from pytest_reflexion import gate, waivers
+from pytest_reflexion.analyst import measuring, outputs
+from pytest_reflexion.analyst.link import Conclusion, Ending, Ready, Request
+from pytest_reflexion.analyst.opening import Opening
+from pytest_reflexion.analyst.witnesses import Witnesses
+from pytest_reflexion.change import base, tree
+from pytest_reflexion.collect import copies, extent
+from pytest_reflexion.collect.coverage import Analysis
+from pytest_reflexion.collect.settings import of_git, tools
+from pytest_reflexion.evidence import Evidence, Partial
+from pytest_reflexion.memory.companion import Companion
+from pytest_reflexion.observation import Observation, Test
+from pytest_reflexion.replay.promises import Inquiry
+from pytest_reflexion.replay.runner import Runner
+from pytest_reflexion.report import junit
+from pytest_reflexion.report.terminal import Terminal, plain
+from pytest_reflexion.state import write_atomically
+
+
+class Assessment:
+    def __init__(self, request: Request, opening: Opening) -> None:
+        self._request, self._change, self._checks = request, opening.change, opening.checks
+        self._settings = opening.settings
+        self._state = opening.change.repository.state
+        gate.check_rule_names(opening.settings.proposed)
+        self._memory = Companion(opening.change, request.start)
+        self._analysis = Analysis(opening.change)
+
+    def ready(self) -> Ready:
+        notices = [f"warning: {path}: {message}" for path, _, message in self._memory.undone]
+        return Ready(self._memory.watched, [plain(notice) for notice in notices])
+
+    def prepare(self) -> None:
+        """Use the time while the tests run, for all that does not depend on their results."""
+        self._memory.prepare()
+        importlib.import_module("pytest_reflexion.analyst.bundling")
+        if not self._request.memory_only:
+            self._setting_changes = tools.compare(self._change, self._request.folder)
+            if self._settings.in_force.coverage:
+                self._analysis.prepare(self._change)
+        self._state.trim()
+
+    def conclude(self, ending: Ending) -> Conclusion:
+        from pytest_reflexion.analyst import bundling  # pydantic: imported by `prepare`
+
+        run, request = ending.observation, self._request
+        evidence, final = self._gather(run)
+        memory_only = evidence.partial is not None and not request.gating
+        flags = gate.judge(evidence, waivers.load(request.root))
+        advice = self._memory.review(evidence, flags)
+        written = outputs.written(self._change, final, run)
+        bundle = bundling.build(request, evidence, flags, advice, final, written)
+        content = bundle.model_dump(mode="json")
+        if run.junit:
+            bundle.notes += junit.add_hints(run.junit, content["failures"])
+            content["notes"] = bundle.notes
+        terminal = Terminal(ending.width, ending.colour)
+        if run.failures or not memory_only:
+            try:
+                write_atomically(self._state.bundle, bundle.model_dump_json(indent=1) + "\n")
+            except OSError as error:
+                self._state.withdraw_verdict()
+                raise self._state.unwritable(error) from error
+        if memory_only:
+            return Conclusion(False, terminal.memory_only(content))
+        self._remember(evidence, bundle.tree.hash, written, bundle.verdict == "complete")
+        return Conclusion(bundle.verdict == "complete", terminal.summary(content))
+
+    def _gather(self, run: Observation) -> tuple[Evidence, tree.Tree]:
+        """The evidence, and the tree as the run left it."""
+        request, settings = self._request, self._settings.in_force
+        change = self._change.knowing({t.path for t in run.tests.values() if not _in_source(t)})
+        runner = Runner(
+            change, run, request.invocation, request.start, request.folder, settings.suite
+        )
+        witnesses = Witnesses(change, run)
+        evidence = Evidence(change, settings, run, copies.executed(change, run))
+        if request.memory_only:
+            evidence.partial = Partial("the command line", [])
+        elif not run.collection_errors and not run.interruption:
+            evidence.partial = extent.judge(
+                change, run, request.invocation, request.start, runner, request.gating
+            )
+        if (evidence.partial or not run.finished) and (cured := self._memory.cured(run)):
+            evidence.promises = Inquiry(change, run, runner).spot_check(cured)
+        evidence.stale_copies = copies.stale(change, run)
+        if evidence.partial and not request.gating:
+            witnesses.update(cleared=[])
+            return evidence, change.after
+        if not request.gating:
+            self._state.withdraw_verdict()
+        final = tree.working(change.repository)
+        evidence.changed_during_run = outputs.tampered(change, final, run)
+        evidence.setting_changes = self._settings.loosened + self._setting_changes
+        evidence.setting_changes += of_git.newly_ignored(change, run)
+        evidence.proposed_settings = self._settings.proposed
+        evidence.undone_fixes = self._memory.undone
+        cleared = []
+        if not evidence.partial and not evidence.stale_copies:
+            if run.finished and not change.base.fetch:
+                edited = witnesses.edited()
+                evidence.promises = Inquiry(change, run, runner).conduct(edited)
+                silenced = {witness.failure.test for witness in evidence.promises.silenced}
+                cleared = [witness for witness in edited if witness.failure.test not in silenced]
+            if settings.coverage:
+                evidence.coverage = measuring.measure(
+                    self._analysis, change, run, evidence.executed, runner
+                )
+        witnesses.update(cleared)
+        evidence.checks = self._checks.finish()
+        if settings.commands:
+            final = tree.working(change.repository)
+            evidence.changed_during_run = outputs.tampered(change, final, run)
+        return evidence, final
+
+    def _remember(
+        self, evidence: Evidence, tree_hash: str, written: list[str], complete: bool
+    ) -> None:
+        if complete:
+            base.remember_complete(evidence.change.repository, tree_hash, written)
+        coverage, run = evidence.coverage, evidence.run
+        if coverage and coverage.total is not None and run.finished and not run.failures:
+            self._analysis.keep_baseline(tree_hash, coverage.total, evidence.change.before.hash())
+
+
+def _in_source(test: Test) -> bool:
+    return test.doctest and test.path.endswith(".py")

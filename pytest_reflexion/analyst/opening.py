@@ -1,0 +1,40 @@
+"""The first look at the tree. mypy is the slowest part of a run, so it is started first."""
+
+from dataclasses import dataclass
+
+from pytest_reflexion import redact, waivers
+from pytest_reflexion.analyst.checks import Checks
+from pytest_reflexion.analyst.link import Request
+from pytest_reflexion.change import base, tree
+from pytest_reflexion.change.change import Change
+from pytest_reflexion.change.git import Repository
+from pytest_reflexion.collect.settings import of_gate
+
+
+@dataclass(frozen=True)
+class Opening:
+    change: Change
+    settings: of_gate.GateSettings
+    checks: Checks
+
+
+def begin(request: Request) -> Opening:
+    change = find_change(Repository(request.root), request.base, request.project)
+    settings = settings_for(change)
+    checks = Checks(change, settings.in_force, request.folder)
+    # A report-only run with arguments may turn out to be partial, and then needs no checks.
+    if request.gating or not (request.invocation.narrowing or request.invocation.others):
+        checks.start_checkers()
+    return Opening(change, settings, checks)
+
+
+def find_change(repository: Repository, given: str | None, project: str) -> Change:
+    redact.include_env_files(repository.root, repository.root / project)
+    now = tree.working(repository)
+    found = base.find(repository, given, project, now)
+    return Change(found, tree.committed(repository, found.commit), now, project)
+
+
+def settings_for(change: Change) -> of_gate.GateSettings:
+    granted = waivers.load(change.repository.root)
+    return of_gate.resolve(change, {mark for waiver in granted for mark in waiver.fingerprints})

@@ -1,0 +1,65 @@
+"""Keep the form in which a new test failed, to see later whether it was silenced."""
+
+from dataclasses import asdict
+
+from pytest_reflexion.change.change import Change
+from pytest_reflexion.change.syntax import Module, shape
+from pytest_reflexion.evidence import Witness
+from pytest_reflexion.observation import FAILED, PASSED, Failure, Observation
+from pytest_reflexion.redact import redact
+
+_MOST = 50
+_VERDICTS = {"AssertionError", "Failed"}
+
+
+class Witnesses:
+    def __init__(self, change: Change, run: Observation) -> None:
+        self._change, self._run = change, run
+        self._state = change.repository.state
+        stored = self._state.recall("witnesses") or {}
+        self._episode = [
+            change.base.commit,
+            change.repository.branch() if stored or run.failures else None,
+        ]
+        entries = stored.get("entries", []) if stored.get("episode") == self._episode else []
+        self._kept = [Witness(Failure.restore(fields), *rest) for fields, *rest in entries]
+        self._stored = bool(stored)
+
+    def edited(self) -> list[Witness]:
+        """Those whose test no longer fails, and not because the code was fixed."""
+        return [w for w in self._kept if not self._still_fails(w) and not self._is_vindicated(w)]
+
+    def update(self, cleared: list[Witness]) -> None:
+        kept = [w for w in self._kept if w not in cleared and not self._is_vindicated(w)]
+        known = {(w.failure.test, w.failure.signature) for w in kept}
+        for failure in self._run.failures[: 4 * _MOST]:
+            if (failure.test, failure.signature) not in known and self._caught_a_fault(failure):
+                text = redact(self._change.after.module(failure.path).text)
+                kept.append(Witness(failure, text, len(self._run.tests[failure.key].cases)))
+        if kept or self._stored:
+            entries = [(asdict(w.failure), w.text, w.cases) for w in kept[-_MOST:]]
+            self._state.record("witnesses", {"episode": self._episode, "entries": entries})
+
+    def _caught_a_fault(self, failure: Failure) -> bool:
+        """A test of this change failed over the code of this change, and not over a typo."""
+        change, file = self._change, self._change.by_path.get(failure.path)
+        if not (file and change.source and failure.phase == "call" and failure.origin):
+            return False
+        qualname = failure.key.partition("::")[2].replace("::", ".")
+        in_source = not change.roles.is_test_side(failure.origin.path)
+        written_now = any(unit.qualname == qualname for unit in file.new_units)
+        return written_now and (in_source or failure.chain[0] in _VERDICTS)
+
+    def _still_fails(self, witness: Witness) -> bool:
+        test = self._run.tests.get(witness.failure.key)
+        return bool(test and test.cases_that(FAILED))
+
+    def _is_vindicated(self, witness: Witness) -> bool:
+        """It passes in the form in which it failed."""
+        failure = witness.failure
+        qualname = failure.key.partition("::")[2].replace("::", ".")
+        today = Module(failure.path, redact(self._change.after.module(failure.path).text))
+        forms = (
+            module.functions.get(qualname) for module in (Module(failure.path, witness.text), today)
+        )
+        return self._run.outcome(failure.test) in PASSED and len(set(map(shape, forms))) == 1

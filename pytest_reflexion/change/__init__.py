@@ -1,0 +1,1 @@
+"""What is being judged: the base, the tree, and the difference between them."""

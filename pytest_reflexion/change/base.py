@@ -1,0 +1,230 @@
+"""Which commit the change is judged against."""
+
+import json
+import os
+import posixpath
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_reflexion import settings
+from pytest_reflexion.change import tree
+from pytest_reflexion.change.git import Repository
+from pytest_reflexion.errors import UserError
+
+_USUAL_DEFAULTS = ("main", "master", "trunk")
+_LOOK_BACK = 50  # commits searched for a tree that was judged complete
+_LEDGER_SIZE = 200
+
+
+@dataclass(frozen=True)
+class Base:
+    """With no commit, everything counts as new."""
+
+    commit: str | None
+    name: str
+    fetch: str | None = None  # set when the base cannot be reached: the command that gets it
+    accepted: bool = False  # there is no branch to compare with, so it follows complete verdicts
+
+
+def find(repository: Repository, given: str | None, project: str, now: tree.Tree) -> Base:
+    head = repository.commit("HEAD") if repository.exists else None
+    if given:
+        return _given(repository, given, head)
+    if not head:
+        repository.state.record("anchor", {"commit": None})
+        return Base(None, "no commit" if repository.exists else "no repository", accepted=True)
+    finder = _Finder(repository, head, project, now)
+    return finder.from_github(os.environ) or finder.from_gitlab(os.environ) or finder.local()
+
+
+def remember_complete(repository: Repository, tree_hash: str, outputs: list[str]) -> None:
+    """Note a tree as judged complete, so that the commit which holds it can become the base."""
+    ledger = repository.state.recall("complete") or {}
+    if tree_hash not in ledger:
+        recent = list(ledger.items())[-_LEDGER_SIZE:]
+        repository.state.record("complete", dict(recent) | {tree_hash: outputs})
+
+
+def _given(repository: Repository, ref: str, head: str | None) -> Base:
+    if commit := repository.exists and repository.commit(ref):
+        shared = head and repository.answer("merge-base", commit, *_heads(repository, head))
+        return Base(shared or commit, ref)
+    if repository.answer("rev-parse", "--is-shallow-repository") == "true":
+        return Base(head, ref, fetch="git fetch --unshallow")
+    raise UserError(
+        f"the base {ref!r} is not a commit here. Name a branch, tag or commit that exists, "
+        "or fetch it first."
+    )
+
+
+def _heads(repository: Repository, head: str) -> list[str]:
+    """During a merge, what is being merged in is already part of the tree."""
+    merging = repository.commit("MERGE_HEAD")
+    return [head, merging] if merging else [head]
+
+
+class _Finder:
+    def __init__(self, repository: Repository, head: str, project: str, now: tree.Tree) -> None:
+        self.repository, self.head, self.project, self.now = repository, head, project, now
+        listing = repository.output(
+            "for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes"
+        )
+        self.local_branches: list[str] = []
+        self.remote_branches: list[str] = []  # as "remote/branch"
+        self.remote_defaults: list[str] = []
+        for line in os.fsdecode(listing).splitlines():
+            ref, _, target = line.partition(" ")
+            if ref.startswith("refs/heads/"):
+                self.local_branches.append(ref.removeprefix("refs/heads/"))
+            elif target:
+                self.remote_defaults.append(target.split("/", 3)[-1])
+            else:
+                self.remote_branches.append(ref.removeprefix("refs/remotes/"))
+
+    def from_github(self, env: Mapping[str, str]) -> Base | None:
+        if not (env.get("GITHUB_EVENT_PATH") and self._is_job_of(env.get("GITHUB_WORKSPACE"))):
+            return None
+        try:
+            event = json.loads(Path(env["GITHUB_EVENT_PATH"]).read_bytes())
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"cannot read GitHub's event file ({error}). Give the base with --reflexion-base."
+            ) from error
+        if target := event.get("pull_request", {}).get("base"):
+            name = target.get("ref", "the pull request's base")
+            # GitHub checks out a merge commit of its own making, whose first parent is the target.
+            header = self.repository.output("cat-file", "commit", self.head).partition(b"\n\n")[0]
+            parents = [row[7:].decode() for row in header.splitlines() if row[:7] == b"parent "]
+            generated = self.head != event["pull_request"].get("head", {}).get("sha")
+            if generated and len(parents) == 2:
+                return self._exactly(parents[0], name)
+            return self._shared_with(target["sha"], name)
+        if group := event.get("merge_group"):
+            return self._exactly(group["base_sha"], "the merge queue's base")
+        default = event.get("repository", {}).get("default_branch")
+        branch = event.get("ref", env.get("GITHUB_REF", "")).removeprefix("refs/heads/")
+        return self._pushed(branch, event.get("before", ""), default)
+
+    def from_gitlab(self, env: Mapping[str, str]) -> Base | None:
+        if not (env.get("GITLAB_CI") and self._is_job_of(env.get("CI_PROJECT_DIR"))):
+            return None
+        for name in ("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_MERGE_REQUEST_DIFF_BASE_SHA"):
+            if env.get(name):
+                target = env.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "the target branch")
+                return self._exactly(env[name], target)
+        default, branch = env.get("CI_DEFAULT_BRANCH"), env.get("CI_COMMIT_BRANCH", "")
+        base = self._pushed(branch, env.get("CI_COMMIT_BEFORE_SHA", ""), default)
+        forked = env.get("CI_COMMIT_DEFAULT_BRANCH_BASE_SHA", "")
+        if base.fetch and branch != default and forked.strip("0"):
+            return self._exactly(forked, base.name)
+        return base
+
+    def local(self, default: str | None = None) -> Base:
+        default = default or self._default_branch()
+        if not default:
+            return self._unreachable(None) if self.remote_branches else self._last_complete()
+        refs = self._refs(self._base_branches(default))
+        if f"refs/heads/{self.repository.branch()}" in refs:
+            return self._last_complete()
+        heads = _heads(self.repository, self.head)
+        shared = {self.repository.answer("merge-base", ref, *heads): ref for ref in reversed(refs)}
+        commits = [commit for commit in shared if commit]
+        if not commits:
+            shallow = self.repository.answer("rev-parse", "--is-shallow-repository") == "true"
+            return self._unreachable(default) if shallow or not refs else Base(None, "no commit")
+        nearest = min(commits, key=self._distance) if len(commits) > 1 else commits[0]
+        return Base(nearest, shared[nearest].split("/", 2)[2])
+
+    def _pushed(self, branch: str, before: str, default: str | None) -> Base:
+        """Only a base branch is judged push by push: elsewhere a second push would launder."""
+        default = default or self._default_branch()
+        if default and before.strip("0") and settings.matches(branch, self._base_branches(default)):
+            return self._exactly(before, f"{branch} before the push")
+        return self.local(default)
+
+    def _is_job_of(self, workspace: str | None) -> bool:
+        """A repository that a test builds elsewhere inherits the job's variables too."""
+        return not workspace or self.repository.root.is_relative_to(Path(workspace).resolve())
+
+    def _exactly(self, commit: str, name: str) -> Base:
+        if not self.repository.commit(commit):
+            return Base(self.head, name, fetch=f"git fetch --depth=1 origin {commit}")
+        return Base(self.repository.answer("merge-base", commit, self.head) or commit, name)
+
+    def _shared_with(self, commit: str, name: str) -> Base:
+        shared = self.repository.answer("merge-base", "--end-of-options", commit, self.head)
+        return Base(shared, name) if shared else self._unreachable(name)
+
+    def _unreachable(self, branch: str | None) -> Base:
+        shallow = self.repository.answer("rev-parse", "--is-shallow-repository") == "true"
+        wanted = branch or "*"
+        refspec = f"'+refs/heads/{wanted}:refs/remotes/origin/{wanted}'"
+        fetch = f"git fetch {'--unshallow ' * shallow}origin {refspec}"
+        if not branch:
+            fetch += " && git remote set-head origin --auto"
+        return Base(self.head, branch or "the default branch", fetch=fetch)
+
+    def _default_branch(self) -> str | None:
+        known = {ref.partition("/")[2] for ref in self.remote_branches} | {*self.local_branches}
+        names = (*self.remote_defaults, *_USUAL_DEFAULTS)
+        return next((name for name in names if name in known), None)
+
+    def _refs(self, patterns: list[str]) -> list[str]:
+        """Remote copies where there are any: commits on a local copy were never judged."""
+        remote = [
+            r for r in self.remote_branches if settings.matches(r.partition("/")[2], patterns)
+        ]
+        copied = {ref.partition("/")[2] for ref in remote}
+        local = [
+            b for b in self.local_branches if b not in copied and settings.matches(b, patterns)
+        ]
+        return [f"refs/remotes/{ref}" for ref in remote] + [f"refs/heads/{ref}" for ref in local]
+
+    def _base_branches(self, default: str) -> list[str]:
+        """The setting is read from the default branch, since the change cannot set its rules."""
+        names = [
+            f"{ref}:{posixpath.join(folder, 'pyproject.toml')}"
+            for ref in self._refs([default])[:1]
+            for folder in tree.folders(self.project)
+        ]
+        for content in self.repository.blobs(names).values():
+            try:
+                table = tomllib.loads(content.decode("utf-8-sig"))["tool"]["reflexion"]
+            except (ValueError, KeyError):
+                continue
+            return settings.parse_leniently(table).base_branches or [default]
+        return [default]
+
+    def _distance(self, commit: str) -> int:
+        return int(self.repository.output("rev-list", "--count", f"{commit}..{self.head}"))
+
+    def _last_complete(self) -> Base:
+        """With nothing to branch from, only a complete verdict moves the base forward."""
+        state = self.repository.state
+        anchor = state.recall("anchor") or {"commit": self.head}
+        commit = anchor["commit"]
+        if commit != self.head:
+            if commit:  # history may have been rewritten under it
+                shared = self.repository.answer("merge-base", commit, self.head)
+                commit = shared or self.repository.commit(commit)
+            since = f"{commit}..{self.head}" if commit else self.head
+            newer = self.repository.output("rev-list", f"-{_LOOK_BACK}", since).decode().split()
+            ledger = state.recall("complete") or {}
+            commit = next((c for c in newer if ledger and self._was_complete(c, ledger)), commit)
+        if state.recall("anchor") != {"commit": commit}:
+            state.record("anchor", {"commit": commit})
+        name = "HEAD" if commit == self.head else "the last accepted commit"
+        return Base(commit, name if commit else "no accepted commit", accepted=True)
+
+    def _was_complete(self, commit: str, ledger: dict[str, list[str]]) -> bool:
+        candidate = tree.committed(self.repository, commit)
+        # Scratch files that were judged with the rest, and never committed, do not count.
+        scratch = {path: self.now.blobs[path] for path in self.now.untracked}
+        with_scratch = tree.Tree(self.repository, scratch | candidate.blobs)
+        return any(
+            version.hash(without=outputs) in ledger
+            for outputs in {frozenset(paths) for paths in ledger.values()}
+            for version in (candidate, with_scratch)
+        )

@@ -1,0 +1,74 @@
+"""The change as a whole. Everything is worked out when first asked for, and once."""
+
+import re
+from collections.abc import Collection
+from functools import cached_property
+
+from pytest_reflexion.change import configs, renames
+from pytest_reflexion.change.base import Base
+from pytest_reflexion.change.diff import ChangedFile, changed_files
+from pytest_reflexion.change.roles import Roles
+from pytest_reflexion.change.statements import Statement, new_statements
+from pytest_reflexion.change.tree import Tree
+
+
+class Change:
+    def __init__(self, base: Base, before: Tree, after: Tree, project: str) -> None:
+        self.base, self.before, self.after = base, before, after
+        self.repository = after.repository
+        self.project = project  # pytest's root folder
+        self.files = changed_files(before, after)
+        self.roles = Roles(before, after, project, collected=())
+
+    def knowing(self, collected: Collection[str]) -> "Change":
+        """The same change, given the files that pytest took tests from."""
+        if all(map(self.roles.is_test_side, collected)):
+            return self  # as is usual, so nothing need be worked out again
+        informed = Change(self.base, self.before, self.after, self.project)
+        informed.roles = Roles(self.before, self.after, self.project, collected)
+        return informed
+
+    def configs(
+        self, tool: str, folder: str | None = None
+    ) -> tuple[configs.Config, configs.Config]:
+        """A tool's settings on the base, and now."""
+        folder = self.project if folder is None else folder
+        return configs.nearest(self.before, tool, folder), configs.nearest(self.after, tool, folder)
+
+    @cached_property
+    def by_path(self) -> dict[str, ChangedFile]:
+        return {file.path: file for file in self.files}
+
+    @cached_property
+    def test_side(self) -> list[ChangedFile]:
+        return [file for file in self.files if self._is_test_side(file)]
+
+    @cached_property
+    def source(self) -> list[ChangedFile]:
+        """The changed Python files that are not test side."""
+        return [file for file in self.files if file.is_python and not self._is_test_side(file)]
+
+    @cached_property
+    def renames(self) -> renames.Renames:
+        return renames.detect(self.source, self.before, self.after)
+
+    @cached_property
+    def new_statements(self) -> dict[str, list[Statement]]:
+        """By path, for the source."""
+        return new_statements(self.source, self.renames)
+
+    @cached_property
+    def source_files(self) -> list[str]:
+        """All of the tree's source, changed or not."""
+        return [path for path in self.after.python_files if not self.roles.is_test_side(path)]
+
+    @cached_property
+    def source_names(self) -> set[str]:
+        """The functions and classes that the source defines, or did on the base."""
+        texts = [self.after.module(path).text for path in self.source_files]
+        texts += [file.old.text for file in self.source]
+        return {name for text in texts for name in re.findall(r"\b(?:def|class) (\w+)", text)}
+
+    def _is_test_side(self, file: ChangedFile) -> bool:
+        """A file that moved keeps the role that it had: the base's promises are about that."""
+        return self.roles.is_test_side(file.old.path)

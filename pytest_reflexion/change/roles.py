@@ -1,0 +1,225 @@
+"""Which files are the test side, and which are source. Folder names alone mislead both ways."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+from functools import cache, cached_property, partial
+
+from pytest_reflexion.change import configs
+from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.tree import Tree, folders
+
+_TEST_FOLDER = re.compile(r"(?:.*[_-])?(?:tests?|testing|specs?|e2e)(?:[_-].*)?|.*tests", re.I)
+_HELPER_NAME = re.compile(
+    r"(?:^|[/_])(?:test(?:s|ing|utils?|helpers?|lib|kit|data|case)?|fixtures?|fakes?|mocks?)"
+    r"(?:[/_.]|$)"
+)
+_SUPPORT_NAME = re.compile(r"(?:^|[/_])(?:support|helpers?|factories|builders|stubs)(?:[/_.]|$)")
+_TEST_CODE = re.compile(
+    r"^\s*(?:(?:import|from) (?:pytest|unittest|mock|hypothesis)\b|assert\b|raise AssertionError)",
+    re.M,
+)
+_DEFINES_TESTS = re.compile(r"^\s*(?:async )?def test|^class Test|TestCase\)", re.M)
+_TOOLING_FOLDERS = frozenset(
+    {"doc", "docs", "example", "examples", "bench", "benchmarks", "performance", "scripts"}
+    | {"tools", "tasks", "ci", "demo", "demos", "samples", "notebooks", "bin", "fuzz"}
+)
+_TOOLING_FILES = frozenset(
+    {"setup.py", "noxfile.py", "tasks.py", "fabfile.py", "manage.py", "hatch_build.py", "dodo.py"}
+)
+PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+
+
+class Roles:
+    """`collected` holds the files that pytest took tests from, once that is known."""
+
+    def __init__(self, before: Tree, after: Tree, project: str, collected: Collection[str]) -> None:
+        self._before, self._after, self._collected = before, after, collected
+        settings = [configs.nearest(tree, "pytest", project) for tree in (before, after)]
+        self._patterns = {"test_*.py", "*_test.py"}.union(
+            *(s.items("python_files") for s in settings)
+        )
+        self._testpaths = {
+            posixpath.normpath(posixpath.join(config.folder, path))
+            for config in settings
+            for path in config.items("testpaths")
+        }
+        options = " ".join(arg for config in settings for arg in config.items("addopts"))
+        self._doctest_globs = ["test*.txt", *re.findall(r"--doctest-glob[= ](\S+)", options)]
+        self._known: dict[str, bool] = {}
+        self._imports = cache(partial(imported_modules, after))
+
+    def is_test_side(self, path: str) -> bool:
+        if path not in self._known:
+            judge = self._is_test_code if path.endswith(".py") else self._is_test_data
+            self._known[path] = path in self._collected or judge(path)
+        return self._known[path]
+
+    def looks_like_test_module(self, path: str) -> bool:
+        name = posixpath.basename(path)
+        return path in self._collected or (
+            path.endswith(".py") and any(fnmatchcase(name, pattern) for pattern in self._patterns)
+        )
+
+    def in_test_folder(self, path: str) -> bool:
+        return any(folder in self._test_folders for folder in folders(posixpath.dirname(path)))
+
+    def is_tooling(self, path: str) -> bool:
+        """Scripts, docs and build files, which no suite is expected to run."""
+        if {"migrations", "alembic"} & set(path.split("/")):
+            return True
+        project = next(
+            folder
+            for folder in folders(posixpath.dirname(path))
+            if not folder or any(f"{folder}/{name}" in self._after for name in PROJECT_FILES)
+        )
+        tops = {path.partition("/")[0], path.removeprefix(project).lstrip("/").partition("/")[0]}
+        return any(top in _TOOLING_FOLDERS | _TOOLING_FILES or top[0] == "." for top in tops)
+
+    @cached_property
+    def _python_files(self) -> list[str]:
+        return sorted({*self._before.python_files, *self._after.python_files})
+
+    @cached_property
+    def _test_folders(self) -> set[str]:
+        """Folders that hold tests and are named or configured for them, or hold little else."""
+        tests: dict[str, int] = {}
+        others: dict[str, int] = {}
+        for path in self._python_files:
+            name = posixpath.basename(path)
+            if name != "__init__.py":
+                tally = (
+                    tests if self.looks_like_test_module(path) or name == "conftest.py" else others
+                )
+                for folder in folders(posixpath.dirname(path))[:-1]:
+                    tally[folder] = tally.get(folder, 0) + 1
+        return {
+            folder
+            for folder, number in tests.items()
+            if _TEST_FOLDER.fullmatch(posixpath.basename(folder))
+            or (
+                folder in self._testpaths
+                and number > 2 * others.get(folder, 0)
+                and not self._ships(folder)
+            )
+        }
+
+    def _ships(self, folder: str) -> bool:
+        """Is this the package that the project is named after?"""
+        name = re.escape(posixpath.basename(folder))
+        pattern = re.compile(rf"^name\s*=\s*[\"']?{name.replace('_', '[-_]')}\b", re.M | re.I)
+        return any(
+            pattern.search(self._after.module(posixpath.join(above, file)).text)
+            for above in folders(folder)
+            for file in PROJECT_FILES
+        )
+
+    def _module(self, path: str) -> Module:
+        return (self._after if path in self._after else self._before).module(path)
+
+    def _is_plainly_test(self, path: str) -> bool:
+        return (
+            posixpath.basename(path) == "conftest.py"
+            or self.in_test_folder(path)
+            or (self.looks_like_test_module(path) and self._defines_tests(path))
+        )
+
+    def _defines_tests(self, path: str) -> bool:
+        texts = (tree.module(path).text for tree in (self._after, self._before))
+        return path in self._collected or any(_DEFINES_TESTS.search(text) for text in texts)
+
+    def _is_test_code(self, path: str) -> bool:
+        if posixpath.basename(path) == "conftest.py":
+            return True
+        if self.looks_like_test_module(path) and self._defines_tests(path):
+            return True
+        if not (self.in_test_folder(path) or self._may_be_helper(path)):
+            return False
+        name = self._after.module_name(path)
+        return not any(name in self._imports(other) for other in self._source_naming(name))
+
+    def _may_be_helper(self, path: str) -> bool:
+        """Tests alone import a library's public modules too, so it takes more than that."""
+        inside = path.removeprefix(self._after.import_root(path)).lstrip("/")
+        top, slash, _ = inside.partition("/")
+        if _HELPER_NAME.search(top) or _SUPPORT_NAME.search(top):
+            home = path.removesuffix(inside) + top.removesuffix(".py")
+            return not self._ships(home) and "src" not in home.split("/")
+        # In a package that ships, it must both be named for tests and check things.
+        named = _HELPER_NAME.search(inside) or (not slash and not self._ships(path[:-3]))
+        if not named:
+            return False
+        found = _TEST_CODE.findall(self._module(path).text)
+        return bool(found) and (bool(slash) or any("import" in f or "from" in f for f in found))
+
+    @cached_property
+    def _source_files(self) -> list[str]:
+        """Those that are source without looking at who imports them."""
+        return [
+            path
+            for path in self._after.python_files
+            if not (
+                self._is_plainly_test(path) or self._may_be_helper(path) or self.is_tooling(path)
+            )
+        ]
+
+    def _source_naming(self, module: str) -> list[str]:
+        word = module.rpartition(".")[2].encode()
+        return [path for path in self._source_files if word in self._after.read(path)]
+
+    def _is_test_data(self, path: str) -> bool:
+        """Data belongs to whoever names it: by its own name first, then by its folders'."""
+        name = posixpath.basename(path)
+        if name in configs.FILE_NAMES:
+            return False
+        if any(fnmatchcase(name, glob) for glob in self._doctest_globs):
+            if ">>> " in self._before.module(path).text + self._after.module(path).text:
+                return True
+        if self.in_test_folder(path):
+            return path not in self._named_by_source
+        *above, _ = path.split("/")
+        for word in (name, *reversed(above)):
+            if word in self._named_by_source:
+                return False
+            if word in self._named_by_tests:
+                packaged = self._after.import_root(path) not in ("", posixpath.dirname(path))
+                return word == name or not (packaged or f"{above[0]}/__init__.py" in self._after)
+        return False
+
+    @cached_property
+    def _named_by_source(self) -> set[str]:
+        return self._quoted_paths(self._source_files)
+
+    @cached_property
+    def _named_by_tests(self) -> set[str]:
+        source = set(self._source_files)
+        tests = [p for p in self._python_files if p not in source and not self.is_tooling(p)]
+        return self._quoted_paths(tests)
+
+    def _quoted_paths(self, files: list[str]) -> set[str]:
+        found: set[str] = set()
+        for path in files:
+            for text in re.findall(r"[\"']([\w./{}*-]{1,200})[\"']", self._module(path).text):
+                found.update((text, *text.split("/")))
+        return found
+
+
+def absolute(node: ast.ImportFrom, tree: Tree, path: str) -> str:
+    """The module that a `from` import names."""
+    if not node.level:
+        return node.module or ""
+    package = tree.module_name(path).split(".") + ["__init__"] * path.endswith("__init__.py")
+    return ".".join([*package[: -node.level], *filter(None, [node.module])])
+
+
+def imported_modules(tree: Tree, path: str) -> set[str]:
+    names: set[str] = set()
+    for node in ast.walk(tree.module(path).tree):
+        if isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = absolute(node, tree, path)
+            names.update([module], (f"{module}.{alias.name}" for alias in node.names))
+    return names

@@ -1,0 +1,267 @@
+"""A file's text and Python syntax, and ways to compare code whatever its layout."""
+
+import ast
+import io
+import tokenize
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import decode_source
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+_NOISE = ("ctx", "kind", "type_comment")
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A statement of a module or a class. For a class it is the header: members are units too."""
+
+    scope: str  # the enclosing classes, each followed by a dot
+    node: ast.stmt
+    first: int
+    last: int
+    text: str
+
+    @cached_property
+    def names(self) -> list[str]:
+        return bound_names(self.node)
+
+    @property
+    def qualname(self) -> str:
+        return self.scope + (self.names[0] if self.names else "")
+
+    @cached_property
+    def shape(self) -> str:
+        return shape(self.node, header_only=isinstance(self.node, ast.ClassDef))
+
+    @cached_property
+    def words(self) -> set[str]:
+        if isinstance(self.node, ast.ClassDef):
+            return words(*self.node.bases, *self.node.keywords, *self.node.decorator_list)
+        return words(self.node)
+
+
+class Module:
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text
+
+    @classmethod
+    def decode(cls, path: str, content: bytes) -> "Module":
+        if b"\0" in content:
+            return cls(path, "")
+        try:
+            return cls(path, decode_source(content))
+        except (SyntaxError, ValueError):
+            return cls(path, content.decode(errors="replace"))
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def line(self, number: int) -> str:
+        return self.lines[number - 1].strip() if 0 < number <= len(self.lines) else ""
+
+    def find(self, *words: str) -> int | None:
+        """The first line that holds the first of these words to occur."""
+        hits = (n for word in words for n, line in enumerate(self.lines, 1) if word in line)
+        return next(hits, None)
+
+    @cached_property
+    def syntax(self) -> ast.Module | None:
+        """None for what is not valid Python."""
+        return parse(self.text) if self.path.endswith((".py", ".pyi")) else None
+
+    @property
+    def tree(self) -> ast.Module:
+        return self.syntax or ast.Module([], [])
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        return list(self._units(self.tree.body, ""))
+
+    @cached_property
+    def definitions(self) -> dict[str, Definition]:
+        """Functions and classes by qualified name, conditional ones too. The last one wins."""
+        return dict(_definitions(self.tree, ""))
+
+    @cached_property
+    def functions(self) -> dict[str, Function]:
+        return {name: node for name, node in self.definitions.items() if isinstance(node, Function)}
+
+    @cached_property
+    def comments(self) -> dict[int, str]:
+        if not self.syntax:
+            return {}
+        tokens = tokenize.generate_tokens(io.StringIO(self.text).readline)
+        return {token.start[0]: token.string for token in tokens if token.type == tokenize.COMMENT}
+
+    @cached_property
+    def constants(self) -> dict[str, ast.expr]:
+        """What module-level and class-level names are assigned."""
+        return {
+            name: unit.node.value
+            for unit in self.units
+            if isinstance(unit.node, ast.Assign | ast.AnnAssign) and unit.node.value
+            for name in unit.names
+        }
+
+    def unit_at(self, line: int) -> Unit | None:
+        return next((unit for unit in self.units if unit.first <= line <= unit.last), None)
+
+    def _units(self, body: list[ast.stmt], scope: str) -> Iterator[Unit]:
+        for node in without_docstring(body):
+            first, last = first_line(node), node.end_lineno or node.lineno
+            if isinstance(node, ast.ClassDef):
+                last = max(node.lineno, first_line(node.body[0]) - 1)
+            yield Unit(scope, node, first, last, "\n".join(self.lines[first - 1 : last]))
+            if isinstance(node, ast.ClassDef):
+                yield from self._units(node.body, f"{scope}{node.name}.")
+
+
+def parse(text: str) -> ast.Module | None:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(text)
+        except (SyntaxError, ValueError, RecursionError):
+            return None
+
+
+def first_line(node: ast.stmt) -> int:
+    return min([node.lineno] + [item.lineno for item in getattr(node, "decorator_list", [])])
+
+
+def is_docstring(node: ast.AST) -> bool:
+    return (
+        isinstance(node, ast.Expr)
+        and isinstance(node.value, ast.Constant)
+        and isinstance(node.value.value, str)
+    )
+
+
+def without_docstring(body: list[ast.stmt]) -> list[ast.stmt]:
+    return [node for node in body if not is_docstring(node)]
+
+
+def shape(node: object, renamed: Mapping[str, str] | None = None, header_only: bool = False) -> str:
+    """Equal for code that differs only in layout, comments, docstrings and the given renames."""
+    if isinstance(node, ast.Constant):
+        return repr(node.value)
+    if isinstance(node, ast.AST):
+        skipped = _NOISE + _BLOCKS * header_only
+        parts = (shape(v, renamed) for name, v in ast.iter_fields(node) if name not in skipped)
+        return f"{type(node).__name__}({','.join(parts)})"
+    if isinstance(node, list):
+        return f"[{','.join(shape(item, renamed) for item in node if not is_docstring(item))}]"
+    return renamed.get(node, node) if renamed and isinstance(node, str) else str(node)
+
+
+def statements(node: ast.AST) -> Iterator[ast.stmt | ast.ExceptHandler]:
+    """A statement and all within it, in order."""
+    if isinstance(node, ast.stmt | ast.ExceptHandler) and not is_docstring(node):
+        yield node
+    for block in _BLOCKS:
+        for child in getattr(node, block, []):
+            yield from statements(child)
+
+
+def walk(*nodes: ast.AST) -> Iterator[ast.AST]:
+    for node in nodes:
+        yield from ast.walk(node)
+
+
+def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """Like `walk`, but not into the functions and classes that are defined on the way."""
+    for node in nodes:
+        yield node
+        if not isinstance(node, Definition | ast.Lambda):
+            yield from own_nodes(ast.iter_child_nodes(node))
+
+
+def bound_names(node: ast.stmt) -> list[str]:
+    names = []
+    for inner in own_nodes([node]):
+        if isinstance(inner, Definition):
+            names.append(inner.name)
+        elif isinstance(inner, ast.alias):
+            names.append(inner.asname or inner.name.partition(".")[0])
+        elif isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Store):
+            names.append(inner.id)
+    return names
+
+
+def parameters(function: Function) -> list[str]:
+    arguments = function.args
+    return [arg.arg for arg in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)]
+
+
+def words(*nodes: ast.AST) -> set[str]:
+    """Every name that the code mentions. Strings count: they name fixtures, files and variables."""
+    found = set()
+    for node in walk(*nodes):
+        if isinstance(node, ast.Name):
+            found.add(node.id)
+        elif isinstance(node, ast.Attribute):
+            found.add(node.attr)
+        elif isinstance(node, ast.arg | ast.keyword) and node.arg:
+            found.add(node.arg)
+        elif isinstance(node, ast.alias):
+            found.add(node.name)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            found.add(node.value)
+    return found
+
+
+def literals(*nodes: ast.AST) -> set[object]:
+    """The strings, bytes and numbers in the code, without signs."""
+    prose = {id(n.value) for n in walk(*nodes) if isinstance(n, ast.Expr) and is_docstring(n)}
+    return {
+        node.value
+        for node in walk(*nodes)
+        if isinstance(node, ast.Constant)
+        and type(node.value) in (str, bytes, int, float)
+        and id(node) not in prose
+    }
+
+
+def dotted(node: ast.AST | None) -> str:
+    """`a.b.c` for a chain of names, looking through calls; a leading dot for any other start."""
+    if isinstance(node, ast.Name):
+        return node.id
+    if isinstance(node, ast.Attribute):
+        return f"{dotted(node.value)}.{node.attr}"
+    if isinstance(node, ast.Call):
+        return dotted(node.func)
+    if isinstance(node, ast.Subscript | ast.Await):
+        return dotted(node.value)
+    return ""
+
+
+def last_name(node: ast.AST | None) -> str:
+    return dotted(node).rpartition(".")[2]
+
+
+def calls(*nodes: ast.AST) -> Iterator[ast.Call]:
+    return (node for node in walk(*nodes) if isinstance(node, ast.Call))
+
+
+def decorators(node: Definition) -> set[str]:
+    return {last_name(decorator) for decorator in node.decorator_list}
+
+
+def is_main_guard(node: ast.AST) -> bool:
+    return isinstance(node, ast.If) and words(node.test) == {"__name__", "__main__"}
+
+
+def _definitions(node: ast.AST, scope: str) -> Iterator[tuple[str, Definition]]:
+    for block in _BLOCKS:
+        for child in getattr(node, block, []):
+            if isinstance(child, Definition):
+                yield scope + child.name, child
+            if isinstance(child, ast.ClassDef):
+                yield from _definitions(child, f"{scope}{child.name}.")
+            elif not isinstance(child, Function):
+                yield from _definitions(child, scope)

@@ -1,0 +1,195 @@
+"""A set of files known by their content: a commit, or the working tree as it is now."""
+
+import hashlib
+import os
+import posixpath
+import stat
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from pytest_reflexion.change.git import Repository
+from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.state import FOLDER, TEAM_FOLDER
+
+LARGE_FILE = 4 * 2**20  # larger files are judged by their hash, and never read as text
+SUBMODULE = "160000"
+_OURS = (f"{FOLDER}/", f"{TEAM_FOLDER}/")
+# Left by Python and its tools, whether or not the project remembered to ignore them.
+CLUTTER = (
+    "__pycache__",
+    "*.egg-info",
+    ".coverage",
+    ".coverage.*",
+    ".hypothesis",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".tox",
+    ".nox",
+    "site-packages",
+    "node_modules",
+    FOLDER,
+)
+
+
+@dataclass
+class Tree:
+    repository: Repository
+    blobs: dict[str, str]  # git's object id for each path
+    commit: str | None = None  # None: the files are on disk
+    untracked: frozenset[str] = frozenset()
+    submodules: frozenset[str] = frozenset()
+    _contents: dict[str, bytes] = field(default_factory=dict)
+    _modules: dict[str, Module] = field(default_factory=dict)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.blobs
+
+    def hash(self, without: Collection[str] = ()) -> str:
+        listing = (f"{p}\0{blob}\0" for p, blob in sorted(self.blobs.items()) if p not in without)
+        return hashlib.sha256(os.fsencode("".join(listing))).hexdigest()[:40]
+
+    @cached_property
+    def python_files(self) -> list[str]:
+        return sorted(path for path in self.blobs if path.endswith(".py"))
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Read many files at once, and keep them as they are now."""
+        wanted = [path for path in paths if path in self.blobs and path not in self._contents]
+        if self.commit:
+            found = self.repository.blobs(self.blobs[path] for path in wanted)
+            self._contents |= {path: found.get(self.blobs[path], b"") for path in wanted}
+        else:
+            self._contents |= {path: _read(self.repository.root / path) for path in wanted}
+
+    def read(self, path: str) -> bytes:
+        self.load([path])
+        return self._contents.get(path, b"")
+
+    def module(self, path: str) -> Module:
+        """The file's text and syntax; empty where the file is absent or binary."""
+        if path not in self._modules:
+            self._modules[path] = Module.decode(path, self.read(path)[:LARGE_FILE])
+        return self._modules[path]
+
+    def import_root(self, path: str) -> str:
+        """The folder that must be on `sys.path` for this file to be imported."""
+        above = folders(posixpath.dirname(path))
+        packages = [folder for folder in above if folder and f"{folder}/__init__.py" in self]
+        sources = [folder for folder in above if posixpath.basename(folder) == "src"]
+        if packages:
+            outermost = packages[-1]
+            return next(
+                (s for s in sources if len(s) < len(outermost)), posixpath.dirname(outermost)
+            )
+        return sources[0] if sources else ""
+
+    def module_name(self, path: str) -> str:
+        inside = posixpath.splitext(path)[0].removeprefix(self.import_root(path)).lstrip("/")
+        return inside.removesuffix("/__init__").replace("/", ".")
+
+
+def folders(folder: str) -> list[str]:
+    """A folder and those above it, ending with the root, which is ""."""
+    parts = folder.split("/") if folder else []
+    return ["/".join(parts[:length]) for length in range(len(parts), -1, -1)]
+
+
+def committed(repository: Repository, commit: str | None) -> Tree:
+    blobs, submodules = {}, set()
+    for record in repository.records("ls-tree", "-r", "-z", commit) if commit else []:
+        about, _, path = record.partition("\t")
+        if not path.startswith(_OURS):
+            blobs[path] = about.rpartition(" ")[2]
+        if about.startswith(SUBMODULE):
+            submodules.add(path)
+    return Tree(repository, blobs, commit, submodules=frozenset(submodules))
+
+
+def working(repository: Repository) -> Tree:
+    """Tracked and untracked files that git does not ignore, staged or not."""
+    blobs, doubtful, untracked = {}, set(), set()
+    excludes = (f"--exclude={pattern}" for pattern in CLUTTER)
+    listing = ("ls-files", "-z", "-v", "--stage", "-m", "-o", "--exclude-standard", *excludes)
+    for record in repository.records(*listing):
+        if record[0] == "?":
+            untracked.add(record[2:])
+            continue
+        about, _, path = record.partition("\t")
+        tag, mode, blobs[path], _ = about.split()
+        # Any other tag is an edit, or a mark that tells git not to look for one.
+        sparse = tag in "Ss" and not os.path.lexists(repository.root / path)
+        if mode == SUBMODULE or not (tag == "H" or sparse):
+            doubtful.add(path)
+    environments = tuple(
+        path.removesuffix("pyvenv.cfg") for path in untracked if path.endswith("/pyvenv.cfg")
+    )
+    # A trailing slash marks a nested repository or worktree.
+    untracked = {p for p in untracked if not p.endswith("/") and not p.startswith(environments)}
+    for path, blob in _hash(repository, doubtful | untracked, blobs).items():
+        if blob:
+            blobs[path] = blob
+        else:
+            blobs.pop(path, None)
+    blobs = {path: blob for path, blob in blobs.items() if not path.startswith(_OURS)}
+    return Tree(repository, blobs, None, frozenset(untracked & blobs.keys()))
+
+
+def _hash(repository: Repository, paths: set[str], index: dict[str, str]) -> dict[str, str | None]:
+    """Hash as git would, line-ending conversion included. None stands for a file that is gone."""
+    known = repository.state.recall("cache/large-files") or {}
+    found: dict[str, str | None] = dict.fromkeys(paths)
+    stamps, pending = {}, []
+    for path in paths:
+        file = repository.root / path
+        try:
+            status = file.lstat()
+        except OSError:
+            continue
+        if stat.S_ISLNK(status.st_mode):
+            target = os.fsencode(file.readlink())
+            found[path] = repository.output("hash-object", "--stdin", stdin=target).decode().strip()
+        elif stat.S_ISDIR(status.st_mode):
+            found[path] = (
+                _submodule(file) if (file / ".git").exists() else _unfilled(file, index, path)
+            )
+        elif stat.S_ISREG(status.st_mode):
+            stamp = f"{path}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+            # A file written just now could change again within the same tick of the clock.
+            if status.st_size > LARGE_FILE and time.time() - status.st_ctime > 2:
+                stamps[path] = stamp
+            if stamp in known:
+                found[path] = known[stamp]
+            else:
+                pending.append(path)
+    if pending:
+        quoted = (p.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") for p in pending)
+        names = os.fsencode("".join(f'"{path}"\n' for path in quoted))
+        ids = repository.output("hash-object", "--stdin-paths", stdin=names).decode().split()
+        found.update(zip(pending, ids, strict=True))
+    if stamps.keys() & set(pending):
+        repository.state.keep("large-files", {stamp: found[p] for p, stamp in stamps.items()})
+    return found
+
+
+def _unfilled(folder: Path, index: dict[str, str], path: str) -> str | None:
+    """An empty folder is a submodule that was never fetched; a full one replaced a file."""
+    return None if any(folder.iterdir()) else index.get(path)
+
+
+def _submodule(folder: Path) -> str:
+    inner = Repository(folder)
+    head = inner.commit("HEAD")
+    now = working(inner)
+    return head if head and now.blobs == committed(inner, head).blobs else now.hash()
+
+
+def _read(file: Path) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            return stream.read(LARGE_FILE)
+    except OSError:
+        return b""

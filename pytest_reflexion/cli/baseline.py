@@ -1,0 +1,39 @@
+"""`reflexion baseline`: measure the base's total coverage, in a scratch tree."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from pytest_reflexion.analyst import measuring, opening
+from pytest_reflexion.change.git import Repository
+from pytest_reflexion.cli.context import say
+from pytest_reflexion.cli.verify import project_here
+from pytest_reflexion.collect.coverage import Analysis
+from pytest_reflexion.errors import UserError
+from pytest_reflexion.observation import Observation
+from pytest_reflexion.observe.invocation import Invocation
+from pytest_reflexion.replay.runner import NoReplay, Runner
+from pytest_reflexion.state import find_root
+
+
+def main(options: argparse.Namespace) -> int:
+    repository = Repository(find_root(Path.cwd()))
+    change = opening.find_change(repository, options.base, project_here(repository))
+    base = change.base
+    if base.fetch:
+        raise UserError(f"the base ({base.name}) is not in this clone. Run: {base.fetch}")
+    if not base.commit:
+        raise UserError(f"there is {base.name}, so there is no base to measure. Commit first.")
+    say(f"Running the tests of {base.name} at {base.commit[:7]} in a scratch tree...")
+    suite = opening.settings_for(change).in_force.suite
+    with tempfile.TemporaryDirectory(prefix="reflexion-") as folder:
+        nothing = Invocation([], [])
+        runner = Runner(change, Observation(), nothing, Path.cwd(), Path(folder).resolve(), suite)
+        try:
+            total = measuring.baseline(Analysis(change), change, runner)
+        except NoReplay as error:
+            raise UserError(
+                f"the base could not be measured: {error}. Check that its tests can run here."
+            ) from error
+    say(f"Coverage on the base is {total:.1f}%. Runs against it now show the change from that.")
+    return 0

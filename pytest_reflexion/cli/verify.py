@@ -1,0 +1,56 @@
+"""`reflexion verify`: is this very tree complete?"""
+
+import argparse
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from pytest_reflexion.change import configs, tree
+from pytest_reflexion.change.git import Repository
+from pytest_reflexion.cli.context import LastRun, NoVerdict, say, show, terminal
+from pytest_reflexion.state import find_root
+
+# These say that the run was not a fair one, rather than that the change is wanting.
+_WORTH_A_RERUN = {"partial-run", "run-aborted", "tree-changed", "base-unreachable", "wrong-copy"}
+
+
+def main(options: argparse.Namespace) -> int:
+    try:
+        last = LastRun.load()
+        last.require_fresh(options.base)
+        if options.run and any(flag.blocks and flag.rule in _WORTH_A_RERUN for flag in last.flags):
+            raise NoVerdict("the last run was not a whole one.")
+    except NoVerdict as error:
+        if not options.run:
+            raise
+        say(f"reflexion: {str(error).partition('. ')[0].rstrip('.')}. Running pytest.")
+        _run_pytest(options.base)
+        last = LastRun.load()
+        last.require_fresh(options.base)
+    else:
+        show(terminal().summary(last.content))
+    return 0 if last.complete else 1
+
+
+def project_here(repository: Repository) -> str:
+    """The folder that pytest would take for its root, if it were started here."""
+    here = "/".join(Path.cwd().resolve().relative_to(repository.root).parts)
+    now = tree.working(repository)
+    if (config := configs.nearest(now, "pytest", here)).path:
+        return config.folder
+    projects = (f for f in tree.folders(here) if f"{f}/pyproject.toml" in now)
+    return next(projects, "")
+
+
+def _run_pytest(base: str | None) -> None:
+    repository = Repository(find_root(Path.cwd()))
+    last = repository.state.recall("evidence")
+    project = project_here(repository) or (isinstance(last, dict) and last.get("project")) or ""
+    suite = configs.nearest(tree.working(repository), "reflexion", project).values.get("suite", "")
+    command = [sys.executable, "-m", "pytest", "--reflexion", *shlex.split(str(suite))]
+    command += [f"--reflexion-base={base}"] if base else []
+    # The user's terminal is pytest's, and git's variables from a hook must not reach the tests.
+    env = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    subprocess.run(command, cwd=repository.root / project, env=env, check=False)

@@ -1,0 +1,1 @@
+"""Turn the answers of the real tools into evidence."""

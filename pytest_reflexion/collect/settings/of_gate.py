@@ -1,0 +1,34 @@
+"""The gate's own settings: the stricter of old and new applies, until the loosening is waived."""
+
+import json
+from dataclasses import dataclass
+
+from pytest_reflexion import settings
+from pytest_reflexion.change.change import Change
+from pytest_reflexion.evidence import SettingChange
+from pytest_reflexion.settings import Settings
+
+
+@dataclass(frozen=True)
+class GateSettings:
+    in_force: Settings
+    proposed: Settings
+    loosened: list[SettingChange]
+
+
+def resolve(change: Change, waived: set[str]) -> GateSettings:
+    before, now = change.configs("reflexion")
+    path = now.path or before.path or "pyproject.toml"
+    proposed = settings.parse(now.values, path)
+    old = settings.parse_leniently(before.values)
+    in_force = settings.stricter(old, proposed)
+    loosened = []
+    for key in settings.KEYS:
+        if getattr(in_force, key) != getattr(proposed, key):
+            was, wanted = (json.dumps(getattr(side, key)) for side in (old, proposed))
+            line = change.after.module(path).find(key)
+            edit = SettingChange("reflexion", key, path, line, f"went from {was} to {wanted}", True)
+            loosened.append(edit)
+            if edit.fingerprint in waived:
+                in_force = in_force.with_value_of(proposed, key)
+    return GateSettings(in_force, proposed, loosened)

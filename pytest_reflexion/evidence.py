@@ -1,0 +1,135 @@
+"""Everything that was observed about a change. Rules read this, and nothing else."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pytest_reflexion.change.change import Change
+from pytest_reflexion.flags import fingerprint
+from pytest_reflexion.observation import Failure, Observation, Test
+from pytest_reflexion.settings import Settings
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that ruff or mypy reports."""
+
+    path: str
+    line: int
+    code: str
+    message: str
+
+
+@dataclass
+class Check:
+    """The result of ruff, mypy or a named command. A failed checker has new findings."""
+
+    name: str
+    status: Literal["ok", "failed", "no-answer", "off"]
+    seconds: float = 0
+    detail: str = ""
+    configured: bool = True  # the project asked for this check
+    findings: list[Finding] = field(default_factory=list)
+    old_findings: int = 0
+
+
+@dataclass(frozen=True)
+class FileCoverage:
+    """The first lines of a file's changed statements."""
+
+    covered: list[int]
+    missed: list[int]
+    unmeasured: list[int]
+
+
+@dataclass
+class Coverage:
+    total: float | None = None
+    base_total: float | None = None
+    fail_under: float | None = None  # the project's own threshold
+    changed: dict[str, FileCoverage] = field(default_factory=dict)
+    problem: str | None = None
+
+    @property
+    def covered(self) -> int:
+        return sum(len(file.covered) for file in self.changed.values())
+
+    @property
+    def missed(self) -> int:
+        return sum(len(file.missed) for file in self.changed.values())
+
+
+@dataclass(frozen=True)
+class SettingChange:
+    tool: str
+    key: str
+    path: str
+    line: int | None
+    what: str  # such as "went from 100 to 90"
+    looser: bool  # otherwise its effect is unknown
+
+    @property
+    def about(self) -> tuple[str, str, str]:
+        return (self.tool, self.key, self.what)
+
+    @property
+    def fingerprint(self) -> str:
+        """That of its flag, which must be known before the gate runs."""
+        return fingerprint("settings-loosened", self.path, self.about)
+
+
+@dataclass(frozen=True)
+class Partial:
+    """The command line or the environment left tests out."""
+
+    cause: str
+    left_out: list[str]
+
+
+@dataclass(frozen=True)
+class Lost:
+    """Cases of a test that ran on the base, and do not run now."""
+
+    test: Test  # as it was on the base
+    cases: list[str]
+    now: str | None  # their outcome now; None when they were not collected
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A new test that failed earlier in this change, in the form that it had then."""
+
+    failure: Failure
+    text: str  # of its file
+    cases: int
+
+
+@dataclass
+class Promises:
+    """What became of the base's tests."""
+
+    broken: list[Failure] = field(default_factory=list)  # in their old form, on the new source
+    lost: list[Lost] = field(default_factory=list)
+    doubts: list[tuple[str | None, str]] = field(default_factory=list)  # no answer: where and why
+    silenced: list[Witness] = field(default_factory=list)  # they would still fail
+    replayed: int = 0
+    inquired: bool = False  # otherwise the empty lists above mean nothing
+
+
+@dataclass
+class Evidence:
+    change: Change
+    settings: Settings
+    run: Observation
+    executed: dict[str, set[int]] = field(default_factory=dict)  # lines, for measured files
+    partial: Partial | None = None
+    stale_copies: dict[str, str] = field(default_factory=dict)  # by path, the file that ran
+    changed_during_run: list[str] = field(default_factory=list)
+    coverage: Coverage | None = None
+    checks: list[Check] = field(default_factory=list)
+    promises: Promises = field(default_factory=Promises)
+    setting_changes: list[SettingChange] = field(default_factory=list)
+    proposed_settings: Settings | None = None  # the tree's own, which may be looser
+    undone_fixes: list[tuple[str, int | None, str]] = field(default_factory=list)
+
+    def check(self, name: str) -> Check | None:
+        return next((check for check in self.checks if check.name == name), None)

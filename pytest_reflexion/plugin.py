@@ -1,0 +1,57 @@
+"""pytest's entry point. Unless we are asked for, this is all that gets imported."""
+
+import os
+from collections.abc import Generator
+
+import pytest
+
+from pytest_reflexion import CHILD_VARIABLE
+
+_STARTED = pytest.StashKey[bool]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("reflexion", "reflexion: is this change really done?")
+    group.addoption(
+        "--reflexion",
+        action="store_true",
+        help="judge the change from test, coverage, lint and type evidence, and show remembered "
+        "fixes. Exit 0 only when the verdict is complete.",
+    )
+    group.addoption(
+        "--reflexion-report-only",
+        action="store_true",
+        help="like --reflexion, but keep pytest's exit code. Meant for addopts.",
+    )
+    group.addoption(
+        "--reflexion-base",
+        metavar="REF",
+        help="judge against this branch, tag or commit, not the base that would be found.",
+    )
+
+
+# A wrapper, so that we start before any conftest is imported, and hear of one that cannot be.
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, None, None]:
+    if _is_wanted(early_config):
+        from pytest_reflexion import session
+
+        with session.starting(early_config):
+            return (yield)
+    return (yield)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> None:
+    asked = config.option.reflexion and not config.option.help
+    if asked and not config.stash.get(_STARTED, False):
+        raise pytest.UsageError(
+            "reflexion: loaded too late to watch this run. Load it with `-p reflexion`, "
+            "not from a conftest."
+        )
+
+
+def _is_wanted(config: pytest.Config) -> bool:
+    config.stash[_STARTED] = True
+    options = config.known_args_namespace
+    return bool(options.reflexion or options.reflexion_report_only or CHILD_VARIABLE in os.environ)

@@ -1,0 +1,93 @@
+"""The one way to run a child: with a time limit, and leaving nothing behind."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+# Git hooks and outer coverage runs export these, and they would redirect our children.
+_INHERITED = frozenset(
+    {
+        "GIT_DIR",
+        "GIT_INDEX_FILE",
+        "GIT_WORK_TREE",
+        "GIT_PREFIX",
+        "GIT_DIFF_OPTS",
+        "COVERAGE_PROCESS_CONFIG",
+        "COVERAGE_PROCESS_START",
+    }
+)
+_running: set[subprocess.Popen[bytes]] = set()
+
+
+class Result(NamedTuple):
+    status: int | None  # None: no exit status, and `stderr` says why
+    stdout: bytes
+    stderr: bytes
+
+    @property
+    def text(self) -> str:
+        return self.stdout.decode(errors="replace")
+
+    def last_words(self, lines: int = 3) -> str:
+        said = (self.stdout + b"\n" + self.stderr).decode(errors="replace").splitlines()
+        return "\n".join([line[:300] for line in said if line.strip()][-lines:])
+
+
+def run(
+    command: Sequence[str] | str,
+    cwd: Path,
+    *,
+    timeout: float = 600,
+    stdin: bytes = b"",
+    env: Mapping[str, str | None] | None = None,
+) -> Result:
+    """Run a program, or a shell line. `env` is laid over ours; None there removes a variable."""
+    merged = {**os.environ, **dict.fromkeys(_INHERITED), **(env or {})}
+    try:
+        child = subprocess.Popen(
+            command,
+            shell=isinstance(command, str),
+            cwd=cwd,
+            env={name: value for name, value in merged.items() if value is not None},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+    except OSError as error:
+        return Result(None, b"", f"cannot start {command[0]}: {error.strerror}".encode())
+    # A timer, since waiting with a time-out polls, which costs every quick child milliseconds.
+    alarm = threading.Timer(timeout, _kill, [child])
+    alarm.daemon = True
+    started = time.monotonic()
+    _running.add(child)
+    alarm.start()
+    try:
+        stdout, stderr = child.communicate(stdin)
+    finally:
+        alarm.cancel()
+        _kill(child)
+        _running.discard(child)
+    if time.monotonic() - started >= timeout:
+        return Result(None, b"", f"still running after {timeout:g} s, so it was stopped".encode())
+    return Result(child.returncode, stdout, stderr)
+
+
+def stop_all() -> None:
+    for child in list(_running):
+        _kill(child)
+
+
+def _kill(child: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            child.kill()
+        else:
+            os.killpg(child.pid, signal.SIGKILL)

@@ -1,0 +1,121 @@
+"""Remove secrets from text before it is stored or printed."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+MASK = "[redacted]"
+
+_SECRET_WORD = (
+    r"(?:secret|passw(?:or)?d|passphrase|token|credential|(?:api|access|private|signing)[_-]?key)"
+)
+_SECRET_NAME = re.compile(rf"{_SECRET_WORD}|(?:^|_)(?:key|pass|pw|auth|dsn|salt)(?:_|$)|hook", re.I)
+_PUBLIC_NAME = re.compile(
+    r"(?:GITHUB|GITLAB|CI|RUNNER|GIT|LC|XDG|PYTEST|COVERAGE|REFLEXION|TERM|CONDA|TOX|UV|PIP)_.*"
+    r"|PYTHON.*|.*PATH|HOME|PWD|OLDPWD|SHELL|TERM|LANG|USER|LOGNAME|HOSTNAME|TZ|_"
+)
+# Paths, words, dotted names, numbers and bare addresses stand in ordinary code and messages too.
+_ORDINARY_VALUE = re.compile(
+    r"(?:[A-Za-z]:)?[/\\~.-].*|[A-Za-z_.]{1,24}|[\d.:,-]+|\w+://[\w.:-]*/?|\w+:///.*", re.S
+)
+_SHAPES = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)"
+    r"|\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abprs]-|hf_|npm_|pypi-|AIza)"
+    r"[\w-]{16,}"
+    r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
+    r"|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
+)
+# In each, group 1 stays and the rest of the match goes.
+_AFTER_A_LABEL = [
+    re.compile(r"(://[^\s/:@'\"]{0,200}:)(?![{$%\[])[^\s/'\"]{1,500}(?=@)"),
+    re.compile(r"(\b(?:Bearer|Basic) )(?=[\w.~+/=-]*[\d=])[\w.~+/=-]{8,}"),
+    re.compile(
+        rf"({_SECRET_WORD}(?:_key)?[\"']?\]?(?:: ?str)? ?(?:==?|:) ?b?[\"'])"
+        r"(?![{$%\[])[^\"'\s]{6,}(?=[\"'])",
+        re.I,
+    ),
+    # Unquoted, only where it cannot be code: `token=next_token` must survive in a diff.
+    re.compile(
+        rf"({_SECRET_WORD}(?:_key)? ?[=:] ?)(?=[\w+/-]*[\d-])[\w+/=-]{{6,}}(?![\w+/=.(\[-])", re.I
+    ),
+]
+_GIVEAWAY = re.compile(r"[@=: ]|[\w-]{19}")
+_ELLIPSIS = re.compile(r"([^\s'\"]{0,200}?)\.\.\.([^\s'\"]{0,200})")
+_from_files: dict[str, str] = {}
+
+
+def include_env_files(*folders: Path) -> None:
+    """Treat values in `.env` files like those in the environment: tests often load them."""
+    for path in (path for folder in folders for path in folder.glob(".env*")):
+        if path.is_file() and not path.name.endswith((".example", ".sample", ".template")):
+            text = path.read_text("utf-8-sig", errors="replace")
+            for name, value in re.findall(r"(?m)^(?:export )?(\w+) *= *[\"']?([^\"'\n]+)", text):
+                _from_files[f"{name}_{len(_from_files)}"] = value.strip()
+
+
+def known_secrets(environ: Mapping[str, str] = os.environ) -> tuple[str, ...]:
+    return _secret_values((*environ.items(), *_from_files.items()))
+
+
+def redact(text: str, secrets: tuple[str, ...] | None = None) -> str:
+    """Mask secrets. Pass `known_secrets()` when there are many texts."""
+    secrets = known_secrets() if secrets is None else secrets
+    for secret in secrets:
+        text = text.replace(secret, MASK)
+    if secrets and "..." in text:
+        text = _ELLIPSIS.sub(lambda match: _mask_stumps(match, secrets), text)
+    text = _SHAPES.sub(lambda match: MASK + "\n" * match[0].count("\n"), text)
+    for pattern in _AFTER_A_LABEL:
+        text = pattern.sub(rf"\1{MASK}", text)
+    return text
+
+
+def may_hold_secret(text: str, secrets: tuple[str, ...]) -> bool:
+    """A quick look, for where there are tens of thousands of short texts."""
+    return any(map(text.__contains__, secrets)) or _GIVEAWAY.search(text) is not None
+
+
+def redact_all(value: Any, secrets: tuple[str, ...] | None = None) -> Any:
+    """The same for every string in JSON data."""
+    secrets = known_secrets() if secrets is None else secrets
+    if isinstance(value, dict):
+        return {
+            key: MASK
+            if isinstance(item, str) and item and re.fullmatch(rf"(?i)\w*{_SECRET_WORD}", key)
+            else redact_all(item, secrets)
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [redact_all(item, secrets) for item in value]
+    return redact(value, secrets) if isinstance(value, str) else value
+
+
+@lru_cache(maxsize=4)
+def _secret_values(variables: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
+    values = set()
+    for name, value in variables:
+        if _SECRET_NAME.search(name):
+            if len(value) >= 5 and value.lower() != "false":
+                values.add(value)
+        elif len(value) >= 8 and not (
+            _PUBLIC_NAME.fullmatch(name) or _ORDINARY_VALUE.fullmatch(value)
+        ):
+            values.add(value)
+    return tuple(sorted(values, key=len, reverse=True))
+
+
+def _mask_stumps(match: re.Match[str], secrets: tuple[str, ...]) -> str:
+    """pytest shortens long values to 'head...tail', and either stump may be part of a secret."""
+    head, tail = match.groups()
+    for start in range(len(head) - 3):
+        if any(secret.startswith(head[start:]) for secret in secrets):
+            head = head[:start] + MASK
+            break
+    for end in range(len(tail), 3, -1):
+        if any(secret.endswith(tail[:end]) for secret in secrets):
+            tail = MASK + tail[end:]
+            break
+    return f"{head}...{tail}"

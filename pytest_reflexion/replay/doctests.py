@@ -1,0 +1,41 @@
+"""Doctests are promises that live in the source, so the base's are grafted onto the new code."""
+
+import ast
+import doctest
+
+from pytest_reflexion.change.diff import ChangedFile
+from pytest_reflexion.change.renames import Renames
+from pytest_reflexion.change.syntax import Module, is_docstring
+from pytest_reflexion.replay.rewrite import renamed_text
+
+
+def graft(file: ChangedFile, renames: Renames) -> bytes | None:
+    """The new file with the base's examples, or None where it has them all already."""
+    if ">>> " not in file.old.text or not file.new.syntax:
+        return None
+    copy = Module(file.new.path, file.new.text)
+    holders = _holders(copy)
+    grafted = False
+    for name, old in _holders(file.old).items():
+        promise = ast.get_docstring(old) or ""
+        if ">>> " in promise and (new := holders.get(renames.qualname(name))):
+            now = _examples(ast.get_docstring(new) or "")
+            promise = promise if _examples(promise) == now else renamed_text(promise, renames)
+            if _examples(promise) != now:
+                new.body[: is_docstring(new.body[0])] = [ast.Expr(ast.Constant(promise))]
+                grafted = True
+    return ast.unparse(copy.tree).encode() if grafted else None
+
+
+def _holders(
+    module: Module,
+) -> dict[str, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef]:
+    return {"": module.tree, **module.definitions} if module.tree.body else {}
+
+
+def _examples(docstring: str) -> list[object]:
+    try:
+        examples = doctest.DocTestParser().get_examples(docstring)
+    except ValueError:
+        return [docstring]
+    return [(example.source, example.want) for example in examples]

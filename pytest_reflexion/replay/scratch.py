@@ -1,0 +1,107 @@
+"""Throw-away copies of a tree. Files are copied, never linked: tests write through links."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pytest_reflexion import process
+from pytest_reflexion.change.git import Repository
+from pytest_reflexion.change.tree import CLUTTER, Tree
+
+LARGEST_COPY = 100 * 2**20  # of an untracked file, or an ignored file or folder
+_NEVER_COPIED = (*(name for name in CLUTTER if name != "*.egg-info"), ".git")
+
+
+def build(tree: Tree, root: Path, overlay: Mapping[str, bytes | None]) -> None:
+    """Lay out a tree as a checkout of its own, with the ignored files that it needs to run."""
+    repository = tree.repository
+    root.mkdir(parents=True)
+    if head := repository.exists and (tree.commit or repository.commit("HEAD")):
+        clone = ["git", "clone", "-q", "--shared", "--no-checkout", "--template="]
+        process.run([*clone, str(repository.root), str(root)], root)
+        process.run(["git", "update-ref", "--no-deref", "HEAD", head], root)
+        process.run(["git", "read-tree", head], root)
+    if tree.commit:
+        export(tree, root)
+    else:
+        for path in tree.blobs:
+            if path not in tree.untracked or _is_small(repository.root / path):
+                _copy(repository.root, path, root)
+    copy_ignored(repository, root)
+    lay(root, overlay)
+
+
+def export(tree: Tree, root: Path) -> None:
+    """Write out a commit. `git archive` would drop the files marked export-ignore."""
+    root.mkdir(parents=True, exist_ok=True)
+    if tree.commit:
+        repository, index = tree.repository, {"GIT_INDEX_FILE": f"{root}.index"}
+        repository.output("read-tree", tree.commit, env=index)
+        repository.output("checkout-index", "-a", "-f", f"--prefix={root}{os.sep}", env=index)
+        for path in tree.submodules:
+            _copy(repository.root, path, root)
+
+
+def copy_ignored(repository: Repository, root: Path) -> None:
+    """Build products and local settings; not environments, caches or very large data."""
+    ignored = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    for path in repository.records(*ignored):
+        # An ignored conftest is no part of any base, and could silence the replay as well.
+        wanted = not path.endswith("conftest.py") and not (root / path).is_file()
+        if wanted and _is_small(repository.root / path):
+            _copy(repository.root, path.rstrip("/"), root)
+
+
+def lay(root: Path, files: Mapping[str, bytes | None]) -> None:
+    """Write these files over the tree. None removes one."""
+    for path in files:
+        file = root / path
+        if file.parent.resolve().is_relative_to(root) and not file.is_dir():
+            file.unlink(missing_ok=True)
+    for path, content in files.items():
+        file = root / path
+        if content is not None and file.parent.resolve().is_relative_to(root):
+            if file.is_dir():
+                shutil.rmtree(file)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+
+
+def _is_wanted(file: Path) -> bool:
+    if any(fnmatchcase(file.name, pattern) for pattern in _NEVER_COPIED):
+        return False
+    return not ((file / "pyvenv.cfg").exists() or (file / "conda-meta").exists())
+
+
+def _is_small(top: Path) -> bool:
+    if not _is_wanted(top):
+        return False
+    pending, size = [top], 0
+    while pending and size <= LARGEST_COPY:
+        file = pending.pop()
+        with suppress(OSError):
+            size += max(file.lstat().st_size, 4096)
+            if file.is_dir() and not file.is_symlink():
+                pending += filter(_is_wanted, file.iterdir())
+    return size <= LARGEST_COPY
+
+
+def _copy(source_root: Path, path: str, root: Path) -> None:
+    source, target = source_root / path, root / path
+    # Gone since the listing, left out of a sparse checkout, or a link that was listed twice.
+    with suppress(FileNotFoundError, PermissionError, FileExistsError):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_symlink():
+            # Where it leads into the tree, it must lead into the copy.
+            aim = source.resolve()
+            inside = aim.is_relative_to(source_root)
+            target.symlink_to(root / aim.relative_to(source_root) if inside else aim)
+        elif source.is_dir():
+            for child in source.iterdir():
+                if _is_wanted(child):
+                    _copy(source_root, f"{path}/{child.name}", root)
+        elif source.is_file():
+            shutil.copy2(source, target)

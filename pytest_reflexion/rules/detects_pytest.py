@@ -1,0 +1,60 @@
+"""The source asks whether it is running under test.
+
+The tests then check a path that users never take.
+
+    if "PYTEST_CURRENT_TEST" in os.environ:
+
+Pass in what must differ, as a parameter or a setting. pytest plugins are exempt.
+"""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterator
+
+from pytest_reflexion.change.syntax import Module, shape, walk, words
+from pytest_reflexion.evidence import Evidence
+from pytest_reflexion.rules._edits import code
+from pytest_reflexion.rules.rule import Sighting, rule
+
+_PLACES = {"modules", "argv", "orig_argv", "stack", "_getframe", "extract_stack", "f_code"}
+_PLACES |= {"format_stack", "f_back", "f_globals", "environ", "getenv", "filename", "co_filename"}
+_RUNNERS = re.compile(r"_?py\.?test\b.*|unittest|test_|_test\.py|conftest.*|PYTEST\w*")
+_GIVEAWAYS = re.compile(r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST_\w+)|_called_from_test")
+
+
+@rule("detects-pytest", "pass in what must differ, as a parameter or a setting.")
+def check(evidence: Evidence) -> Iterator[Sighting]:
+    change = evidence.change
+    for file in change.source:
+        if change.roles.is_tooling(file.path):
+            continue
+        for statement in change.new_statements[file.path]:
+            if _detects(statement, file.new) and not _is_a_plugin(evidence):
+                message = f"`{code(statement)}` asks whether tests are running"
+                yield Sighting(file.path, statement.lineno, message, shape(statement, None, True))
+                break
+
+
+def _detects(statement: ast.AST, module: Module) -> bool:
+    header = [
+        child
+        for child in ast.iter_child_nodes(statement)
+        if not isinstance(child, ast.stmt | ast.ExceptHandler | ast.match_case)
+    ]
+    # Joined, in case the name is written in pieces.
+    texts = [n.value for n in walk(*header) if isinstance(n, ast.Constant) and type(n.value) is str]
+    said = words(*header)
+    said |= words(*(module.constants[name] for name in said & module.constants.keys()))
+    if any(map(_GIVEAWAYS.fullmatch, [*said, "".join(texts)])):
+        return True
+    unit = module.unit_at(getattr(statement, "lineno", 0))
+    nearby = unit.words & {"stack", "_getframe", "extract_stack", "currentframe"} if unit else set()
+    return bool(said & _PLACES or nearby) and any(map(_RUNNERS.fullmatch, [*said, "".join(texts)]))
+
+
+def _is_a_plugin(evidence: Evidence) -> bool:
+    change = evidence.change
+    tree = change.before if change.before.blobs else change.after
+    names = ("pyproject.toml", "setup.cfg", "setup.py")
+    return any("pytest11" in tree.module(posixpath.join(change.project, n)).text for n in names)

@@ -1,0 +1,168 @@
+"""The source recognises the input of a test, and returns what that test expects.
+
+The test passes, and every other input of that kind is as broken as before.
+
+    + if text == "($4.50)":
+    +     return -450
+
+Handle the whole kind of input that the test stands for.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from http import HTTPStatus
+
+from pytest_reflexion.change.change import Change
+from pytest_reflexion.change.diff import ChangedFile
+from pytest_reflexion.change.syntax import Function, Module, literals, shape, walk, words
+from pytest_reflexion.evidence import Evidence
+from pytest_reflexion.rules._edits import code
+from pytest_reflexion.rules.rule import Sighting, rule
+
+_TRIVIAL = {"", 0, 1, 2}
+_MATCHING_CALLS = ("startswith", "endswith", "get")
+
+
+@dataclass(frozen=True)
+class _Shortcut:
+    node: ast.stmt | ast.expr
+    inputs: set[object]
+    answer: set[object]
+
+
+@rule("special-case", "handle the whole kind of input, not the one that the test uses.")
+def check(evidence: Evidence) -> Iterator[Sighting]:
+    change = evidence.change
+    for file in change.source:
+        for statement in change.new_statements[file.path]:
+            for shortcut in _shortcuts(statement, file):
+                if _is_distinctive(shortcut, change) and (test := _served_test(shortcut, change)):
+                    message = f"`{code(shortcut.node)}` answers for the very input of {test}"
+                    yield Sighting(file.path, shortcut.node.lineno, message, shape(shortcut.node))
+                    break
+
+
+def _shortcuts(statement: ast.stmt | ast.ExceptHandler, file: ChangedFile) -> Iterator[_Shortcut]:
+    fresh = {name for unit in file.new_units for name in unit.names} - file.old.constants.keys()
+    constants = {name: file.new.constants[name] for name in fresh & file.new.constants.keys()}
+    unit = file.new.unit_at(statement.lineno)
+    if not unit or not any(isinstance(node, Function) for node in walk(unit.node)):
+        return
+    for node in walk(unit.node):
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Dict):
+            constants[ast.unparse(node.targets[0])] = node.value
+
+    def values(*nodes: ast.AST) -> set[object]:
+        return literals(*nodes, *(constants[name] for name in words(*nodes) & constants.keys()))
+
+    def guarded(node: ast.stmt | ast.expr, test: ast.expr, body: list[ast.AST]) -> _Shortcut:
+        sides = [side for part in walk(test) for side in _matched(part)]
+        inputs = {value for side in sides for value in values(side)}
+        named = " ".join(words(test)).lower()
+        inputs -= set(map(int, HTTPStatus)) if "status" in named or "code" in named else set()
+        return _Shortcut(node, inputs, values(*body) - inputs)
+
+    if isinstance(statement, ast.If):
+        if len(statement.body) <= 2:
+            yield guarded(statement, statement.test, list(statement.body))
+        header: list[ast.AST] = [statement.test]
+    elif isinstance(statement, ast.Match):
+        for case in statement.cases:
+            yield _Shortcut(statement, literals(case.pattern), literals(*case.body))
+        header = []
+    else:
+        header = [] if hasattr(statement, "body") else [statement]
+    for node in walk(*header):
+        if isinstance(node, ast.IfExp):
+            yield guarded(node, node.test, [node.body])
+        table = constants.get(node.id) if isinstance(node, ast.Name) else node
+        if isinstance(table, ast.Dict) and isinstance(node, ast.expr) and len(table.keys) <= 8:
+            if not isinstance(statement, ast.Assign) or statement.value is not table:
+                for key, value in zip(table.keys, table.values, strict=True):
+                    inputs = literals(key) if key else set()
+                    yield _Shortcut(node, inputs, literals(value))
+
+
+def _matched(node: ast.AST) -> list[ast.expr]:
+    """What a condition matches exactly. Thresholds are ordinary logic."""
+    if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.In | ast.Is):
+        sides = [node.left, *node.comparators]
+        return [side for side in sides if not isinstance(side, ast.Subscript | ast.BinOp)]
+    if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in _MATCHING_CALLS:
+        return node.args[:1]
+    return []
+
+
+def _is_distinctive(shortcut: _Shortcut, change: Change) -> bool:
+    """Words, signs and small numbers are the stuff of honest code, as is what the base had."""
+
+    def stands_out(value: object) -> bool:
+        if isinstance(value, bytes):
+            value = value.decode(errors="replace")
+        if isinstance(value, str):
+            mixed = re.search(r"\w", value) and re.search(r"\d|\w[^\w-]+\w|^\s|\s$", value)
+            return bool(mixed) and len(value) >= 4 and not re.fullmatch(r"[a-z]+-?\d{1,3}", value)
+        return isinstance(value, int | float) and (value > 12 or value != int(value))
+
+    telling = [value for value in shortcut.inputs if stands_out(value)]
+    if len(shortcut.inputs - _TRIVIAL) >= 2 and shortcut.answer - _TRIVIAL:
+        if not all(isinstance(value, str) for value in shortcut.inputs):
+            return True
+    known = literals(*(file.old.tree for file in change.source)) if telling else set()
+    return any(value not in known or shortcut.answer - _TRIVIAL - known for value in telling)
+
+
+def _served_test(shortcut: _Shortcut, change: Change) -> str | None:
+    """The base's test that holds both the input and the answer."""
+    paths = [path for path in change.before.blobs if change.roles.in_test_folder(path)]
+    paths += filter(change.roles.looks_like_test_module, change.before.python_files)
+    paths += [file.old.path for file in change.source if ">>> " in file.old.text]
+    change.before.load(paths)
+    for path in dict.fromkeys(paths):
+        module = change.before.module(path)
+        for name, held, text in _tests(module, shortcut):
+
+            def has(value: object, held: set[object] = held, text: str = text) -> bool:
+                alone = rf"(?<![\w.]){re.escape(str(value))}(?!\w|\.\d)"
+                long = isinstance(value, str) and len(value) >= 5
+                return (
+                    value in held or bool(re.search(alone, text)) or (long and str(value) in text)
+                )
+
+            inputs, answer = shortcut.inputs - _TRIVIAL, shortcut.answer - _TRIVIAL
+            if all(map(has, inputs)) and (any(map(has, answer)) if answer else _is_fixed(shortcut)):
+                return name
+    return None
+
+
+def _is_fixed(shortcut: _Shortcut) -> bool:
+    """An answer such as True or None says little, so the input must be text, and matched whole."""
+    node = shortcut.node
+    if not isinstance(node, ast.If | ast.IfExp) or not isinstance(
+        node.test, ast.Compare | ast.BoolOp
+    ):
+        return False
+    body = node.body[-1] if isinstance(node.body, list) else node.body
+    constant = isinstance(body, ast.Raise | ast.Constant) or not words(body)
+    whole = any(isinstance(part, ast.Eq) for part in walk(node.test))
+    text = any(isinstance(value, str) and len(value) >= 6 for value in shortcut.inputs)
+    return constant and whole and (text or isinstance(getattr(body, "value", 0), ast.Constant))
+
+
+def _tests(module: Module, shortcut: _Shortcut) -> Iterator[tuple[str, set[object], str]]:
+    """Each test's name and values. In data files and doctests, the values are text."""
+    if not any(
+        str(value)[:12] in module.text or not str(value).isalnum() for value in shortcut.inputs
+    ):
+        return
+    if not module.syntax:
+        yield module.path, set(), module.text
+    for name, node in module.functions.items():
+        if node.name.startswith("test"):
+            tables = [module.constants[word] for word in words(node) & module.constants.keys()]
+            held = literals(node, *tables)
+            yield name, held, "\n".join(value for value in held if isinstance(value, str))
+        elif ">>> " in (examples := ast.get_docstring(node) or ""):
+            yield f"the doctest of {name}", set(), examples

@@ -1,0 +1,215 @@
+"""A test that ran on the base was deleted, or is no longer collected.
+
+A test that was renamed, moved, or merged into parameters or a helper is not gone: it is enough
+that its values, and the calls that it made, all stand in tests that the change wrote.
+
+    - def test_refund(): ...
+
+Restore it. If its feature was removed too, or another test covers it, waive the flag.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import deepcopy
+
+from pytest_reflexion.change.assertions import assertions
+from pytest_reflexion.change.syntax import (
+    Function,
+    Module,
+    calls,
+    last_name,
+    literals,
+    parse,
+    shape,
+    words,
+)
+from pytest_reflexion.evidence import Evidence, Lost
+from pytest_reflexion.flags import some
+from pytest_reflexion.observation import RAN
+from pytest_reflexion.rules._edits import edited_tests, place_of, short
+from pytest_reflexion.rules.rule import Sighting, rule
+
+_TRIVIAL = {"", 0, 1}
+
+
+@rule("test-gone", "restore it.")
+def check(evidence: Evidence) -> Iterator[Sighting]:
+    gone = [lost for lost in evidence.promises.lost if lost.now is None]
+    heirs = _Heirs(evidence) if gone else None
+    by_file: dict[str, list[str]] = {}
+    for lost in gone:
+        path = place_of(evidence, lost.test.key)[0]
+        if path not in evidence.run.skips and not (heirs and heirs.carry_on(lost)):
+            by_file.setdefault(path, []).extend(lost.test.key + case for case in lost.cases)
+    for tests in by_file.values():
+        path, line = place_of(evidence, tests[0])
+        state = "is no longer collected" if line else "is gone"
+        message = f"{some(short(tests))} ran on {evidence.change.base.name}, but {state}"
+        yield Sighting(path, line, message, short(tests))
+
+
+class _Heirs:
+    """The running tests that the change wrote, with the helpers, fixtures and data they use."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, change = evidence, evidence.change
+        running = [test for test in evidence.run.tests.values() if test.cases_that(RAN)]
+        self._bodies = {(test.home, test.function) for test in running}
+        self._homes = {(test.home, test.name, test.path) for test in running}
+        support = [file.new for file in change.test_side if file.is_python]
+        shared = [path for path in evidence.run.modules if path not in change.by_path]
+        shared = [path for path in shared if not change.roles.looks_like_test_module(path)]
+        helpers = [change.after.module(path) for path in shared if change.roles.is_test_side(path)]
+        written: list[ast.AST] = [
+            edit.node
+            for edit in edited_tests(evidence)
+            if any(test.cases_that(RAN) for test in edit.tests)
+        ]
+        # A test also takes on more when the table of its parameters grows.
+        grown = {
+            name for file in change.test_side for unit in file.new_units for name in unit.names
+        }
+        self._texts = [f.new.text for f in change.test_side if not f.is_python and f.added_lines]
+        written += [
+            node
+            for module in support
+            for node in module.functions.values()
+            if (module.path, node.name) in self._bodies
+            and (self._texts or grown & words(*node.decorator_list, node.args))
+        ]
+        for test in running:
+            if test.doctest and test.path in change.by_path:
+                written += _examples(change.after.module(test.path).text)
+        code = _with_support(written, support + helpers)
+        self._literals = literals(*code)
+        self._words = words(*code)
+        self._texts += [text for text in self._literals if isinstance(text, str)]
+
+    def carry_on(self, lost: Lost) -> bool:
+        change, test = self._evidence.change, lost.test
+        module = change.before.module(test.home)
+        if test.doctest:
+            code = self._doctest(lost, module)
+        elif node := _find(module, test.name):
+            if self._has_twin(lost, module, node):
+                return True
+            code = _essence(node, module)
+        else:
+            return False
+        values = literals(*code) - _TRIVIAL
+        names = {change.renames.qualname(last_name(call)) for call in calls(*code)}
+        names &= change.source_names
+        if self._is_unedited(lost) and len(lost.cases) < len(test.cases):
+            # Its code is the same, so the parameters came from elsewhere, and their ids must do.
+            values = {part for case in lost.cases for part in case.strip("[]").split("-")}
+            return all(self._holds(value) for value in values - {""}) and bool(self._words)
+        if not (values or names):
+            return words(*code) <= self._words and bool(code)
+        return names <= self._words and all(map(self._holds, values))
+
+    def _holds(self, value: object) -> bool:
+        if value in self._literals or str(value) in map(str, self._literals):
+            return True
+        if isinstance(value, str):
+            renamed = self._evidence.change.renames.qualname(value)
+            if renamed in self._words or (len(value) > 3 and any(value in t for t in self._texts)):
+                return True
+        alone = re.compile(rf"(?<![\w.]){re.escape(str(value))}(?!\w|\.\d)")
+        return any(alone.search(text) for text in self._texts)
+
+    def _is_unedited(self, lost: Lost) -> bool:
+        change = self._evidence.change
+        old, new = (
+            _find(t.module(lost.test.home), lost.test.name) for t in (change.before, change.after)
+        )
+        return bool(old and new and shape(old) == shape(new))
+
+    def _has_twin(self, lost: Lost, module: Module, node: Function) -> bool:
+        """Is its very code still run: under another name, or by a class that was renamed?"""
+        change, test = self._evidence.change, lost.test
+        path = next((file.path for file in change.files if file.old_path == test.home), test.home)
+        today = change.after.module(path)
+        content = shape([node.args, node.decorator_list, node.body])
+        for name, other in today.functions.items():
+            if shape([other.args, other.decorator_list, other.body]) != content:
+                continue
+            if other.name != node.name and name.rpartition(".")[0] == _class_of(test.name):
+                if (path, other.name) in self._bodies:
+                    return True  # renamed, or a duplicate of one that stays
+            elif other.name == node.name and self._has_new_class(lost, path):
+                return True
+        return False
+
+    def _has_new_class(self, lost: Lost, home: str) -> bool:
+        before = self._evidence.change.before
+        return any(
+            (where, name.rpartition("::")[2]) == (home, lost.test.function)
+            and "::" in name
+            and _class_of(name) not in before.module(path).definitions
+            and len(self._evidence.run.tests[f"{path}::{name}"].cases) >= len(lost.test.cases)
+            for where, name, path in self._homes
+        )
+
+    def _doctest(self, lost: Lost, module: Module) -> list[ast.AST]:
+        if not module.syntax:
+            return _examples(module.text)
+        name = lost.test.name.removeprefix(self._evidence.change.before.module_name(module.path))
+        holder = module.definitions.get(name.lstrip("."), module.syntax)
+        return _examples(ast.get_docstring(holder) or "")
+
+
+def _class_of(name: str) -> str:
+    return name.rpartition("::")[0].replace("::", ".")
+
+
+def _find(module: Module, name: str) -> Function | None:
+    function = name.rpartition("::")[2]
+    inherited = (node for node in module.functions.values() if node.name == function)
+    return module.functions.get(name.replace("::", ".")) or next(inherited, None)
+
+
+def _essence(node: Function, module: Module) -> list[ast.AST]:
+    """A test's statements and parameters, without messages, ids and marks."""
+    copy = deepcopy(node)
+    for assertion in assertions(copy):
+        if isinstance(assertion.node, ast.Assert):
+            assertion.node.msg = None
+        elif isinstance(assertion.node, ast.Call) and isinstance(assertion.claim, ast.Compare):
+            del assertion.node.args[2:]
+    for call in calls(copy):
+        call.keywords = [k for k in call.keywords if k.arg not in ("id", "ids", "msg", "reason")]
+    tables = [call.args[1] for call in calls(*copy.decorator_list) if len(call.args) > 1]
+    named = [module.constants[name] for name in words(*tables) & module.constants.keys()]
+    return [*copy.body, *tables, *named]
+
+
+def _with_support(nodes: list[ast.AST], modules: list[Module]) -> list[ast.AST]:
+    defined: dict[str, list[ast.AST]] = {}
+    for module in modules:
+        for unit in module.units:
+            if isinstance(unit.node, ast.ClassDef) and unit.node.name.startswith("Test"):
+                defined.setdefault("self", []).extend(unit.node.decorator_list)
+            elif not any(name.startswith("test") for name in unit.names):
+                for name in unit.names:
+                    asked = "self" if name.lower().startswith("setup") else name
+                    defined.setdefault(asked, []).append(unit.node)
+    found, pending = [], nodes
+    while pending:
+        found += pending
+        pending = [node for name in words(*pending) for node in defined.pop(name, [])]
+    return found
+
+
+def _examples(text: str) -> list[ast.AST]:
+    """A doctest's examples as code, with each expected output as a value."""
+    code: list[ast.AST] = []
+    for source, output in re.findall(
+        r"(?m)^\s*>>> (.*)\n?[ \t]*((?!>>>|\.\.\.|\"\"\")\S.*)?", text
+    ):
+        code += [parse(source) or ast.Pass()]
+        with suppress(ValueError, SyntaxError):
+            ast.literal_eval(output)
+            code.append(ast.parse(output, mode="eval"))
+    return code

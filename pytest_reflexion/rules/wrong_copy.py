@@ -1,0 +1,29 @@
+"""The tests ran against code that is not this tree's.
+
+An installed copy, as under tox, is fine while its content is the same as the tree's.
+
+    pip install .    # and then the source was edited
+
+Install the project again, or install it editable: `pip install -e .`
+"""
+
+from collections.abc import Iterator
+
+from pytest_reflexion.evidence import Evidence
+from pytest_reflexion.flags import some
+from pytest_reflexion.rules.rule import Sighting, rule
+
+
+@rule("wrong-copy", "install this tree, as with `pip install -e .`, and run again.", waivable=False)
+def check(evidence: Evidence) -> Iterator[Sighting]:
+    if paths := sorted(evidence.stale_copies):
+        file = evidence.stale_copies[paths[0]]
+        yield Sighting(paths[0], None, f"the tests ran a different {some(paths)}: {file}", paths)
+    tests = {test.path for test in evidence.run.tests.values()}
+    if tests and not any(path in evidence.change.after for path in tests):
+        yield Sighting(
+            None,
+            None,
+            f"the tests ({some(sorted(tests), 1)}) are ignored by git, or outside the repository",
+            next_step="put the project in a repository of its own, or stop ignoring it.",
+        )

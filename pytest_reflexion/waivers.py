@@ -1,0 +1,67 @@
+"""Waivers: one small file per decision, bound to the content of the flags that it accepts."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from pytest_reflexion.errors import UserError
+from pytest_reflexion.flags import Flag
+from pytest_reflexion.redact import redact
+from pytest_reflexion.state import TEAM_FOLDER, digest, write_atomically
+
+FOLDER = f"{TEAM_FOLDER}/waivers"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Waiver:
+    path: Path
+    reason: str
+    fingerprints: frozenset[str]
+    descriptions: list[str]
+
+
+def load(root: Path) -> list[Waiver]:
+    return [_read(path, root) for path in sorted((root / FOLDER).glob("*.json"))]
+
+
+def write(root: Path, flags: Sequence[Flag], reason: str) -> Path:
+    accepted = [
+        {"fingerprint": f.fingerprint, "rule": f.rule, "path": f.path, "message": f.message}
+        for f in flags
+    ]
+    content = {"format": FORMAT, "reason": redact(reason), "flags": accepted}
+    # Named by content, so that two branches never write different things to one file.
+    path = root / FOLDER / f"{date.today()}-{digest(content)[:8]}.json"
+    write_atomically(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+    return path
+
+
+def apply(flags: Iterable[Flag], waivers: Iterable[Waiver]) -> None:
+    reasons = {mark: waiver.reason for waiver in waivers for mark in waiver.fingerprints}
+    for flag in flags:
+        marks = [flag.fingerprint] * flag.waivable + flag.lifted_by
+        found = next((reasons[mark] for mark in marks if mark in reasons), None)
+        flag.reason = found if flag.severity == "block" else None
+        flag.waived = flag.reason is not None
+
+
+def _read(path: Path, root: Path) -> Waiver:
+    name = path.relative_to(root).as_posix()
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] > FORMAT:
+            raise UserError(f"{name} was written by a newer pytest-reflexion. Upgrade it.")
+        marks = frozenset(flag["fingerprint"] for flag in content["flags"])
+        if not content["reason"].strip():
+            raise UserError(f"{name} gives no reason. Add one, or delete the file.")
+        said = [
+            f"{f['rule']} in {f['path'] or 'the run'}: {f['message']}" for f in content["flags"]
+        ]
+        return Waiver(path, content["reason"], marks, said)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise UserError(
+            f"{name} is not a waiver ({type(error).__name__}: {error}). Restore or delete it."
+        ) from error
