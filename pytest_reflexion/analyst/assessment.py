@@ -8,6 +8,7 @@ from pytest_reflexion.analyst.link import Conclusion, Ending, Ready, Request
 from pytest_reflexion.analyst.opening import Opening
 from pytest_reflexion.analyst.witnesses import Witnesses
 from pytest_reflexion.change import base, tree
+from pytest_reflexion.change.change import Change
 from pytest_reflexion.collect import copies, extent
 from pytest_reflexion.collect.coverage import Analysis
 from pytest_reflexion.collect.settings import of_git, tools
@@ -48,9 +49,12 @@ class Assessment:
         from pytest_reflexion.analyst import bundling  # pydantic: imported by `prepare`
 
         run, request = ending.observation, self._request
-        evidence, final = self._gather(run)
+        change = self._change.knowing({t.path for t in run.tests.values() if not _in_source(t)})
+        witnesses = Witnesses(change, run)
+        evidence, final = self._gather(change, run, witnesses)
         memory_only = evidence.partial is not None and not request.gating
         flags = gate.judge(evidence, waivers.load(request.root))
+        witnesses.update(flags)
         advice = self._memory.review(evidence, flags)
         written = outputs.written(self._change, final, run)
         bundle = bundling.build(request, evidence, flags, advice, final, written)
@@ -70,14 +74,14 @@ class Assessment:
         self._remember(evidence, bundle.tree.hash, written, bundle.verdict == "complete")
         return Conclusion(bundle.verdict == "complete", terminal.summary(content))
 
-    def _gather(self, run: Observation) -> tuple[Evidence, tree.Tree]:
+    def _gather(
+        self, change: Change, run: Observation, witnesses: Witnesses
+    ) -> tuple[Evidence, tree.Tree]:
         """The evidence, and the tree as the run left it."""
         request, settings = self._request, self._settings.in_force
-        change = self._change.knowing({t.path for t in run.tests.values() if not _in_source(t)})
         runner = Runner(
             change, run, request.invocation, request.start, request.folder, settings.suite
         )
-        witnesses = Witnesses(change, run)
         evidence = Evidence(change, settings, run, copies.executed(change, run))
         if request.memory_only:
             evidence.partial = Partial("the command line", [])
@@ -89,7 +93,6 @@ class Assessment:
             evidence.promises = Inquiry(change, run, runner).spot_check(cured)
         evidence.stale_copies = copies.stale(change, run)
         if evidence.partial and not request.gating:
-            witnesses.update(cleared=[])
             return evidence, change.after
         if not request.gating:
             self._state.withdraw_verdict()
@@ -99,18 +102,13 @@ class Assessment:
         evidence.setting_changes += of_git.newly_ignored(change, run)
         evidence.proposed_settings = self._settings.proposed
         evidence.undone_fixes = self._memory.undone
-        cleared = []
         if not evidence.partial and not evidence.stale_copies:
             if run.finished and not change.base.fetch:
-                edited = witnesses.edited()
-                evidence.promises = Inquiry(change, run, runner).conduct(edited)
-                silenced = {witness.failure.test for witness in evidence.promises.silenced}
-                cleared = [witness for witness in edited if witness.failure.test not in silenced]
+                evidence.promises = Inquiry(change, run, runner).conduct(witnesses.call())
             if settings.coverage:
                 evidence.coverage = measuring.measure(
                     self._analysis, change, run, evidence.executed, runner
                 )
-        witnesses.update(cleared)
         evidence.checks = self._checks.finish()
         if settings.commands:
             final = tree.working(change.repository)

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.syntax import Module, shape
 from pytest_reflexion.evidence import Witness
+from pytest_reflexion.flags import Flag
 from pytest_reflexion.observation import FAILED, PASSED, Failure, Observation
 from pytest_reflexion.redact import redact
 
@@ -24,12 +25,19 @@ class Witnesses:
         entries = stored.get("entries", []) if stored.get("episode") == self._episode else []
         self._kept = [Witness(Failure.restore(fields), *rest) for fields, *rest in entries]
         self._stored = bool(stored)
+        self._heard: list[Witness] = []
 
-    def edited(self) -> list[Witness]:
+    def call(self) -> list[Witness]:
         """Those whose test no longer fails, and not because the code was fixed."""
-        return [w for w in self._kept if not self._still_fails(w) and not self._is_vindicated(w)]
+        self._heard = [
+            w for w in self._kept if not (self._still_fails(w) or self._is_vindicated(w))
+        ]
+        return self._heard
 
-    def update(self, cleared: list[Witness]) -> None:
+    def update(self, flags: list[Flag]) -> None:
+        """A witness that was heard is let go, unless it has something to block."""
+        needed = any(f.rule == "failure-silenced" and f.severity == "block" for f in flags)
+        cleared = [] if needed else self._heard
         kept = [w for w in self._kept if w not in cleared and not self._is_vindicated(w)]
         known = {(w.failure.test, w.failure.signature) for w in kept}
         for failure in self._run.failures[: 4 * _MOST]:

@@ -1,0 +1,52 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.project import CALC, Project
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """Nothing of the developer's machine or of a CI job reaches the projects under test."""
+    for name in os.environ:
+        if name.startswith(("GITHUB_", "GITLAB_", "CI", "GIT_", "PYTEST_", "XDG_", "MYPY")):
+            monkeypatch.delenv(name)
+    for name in ("FORCE_COLOR", "PY_COLORS", "PYTHONPATH"):
+        monkeypatch.delenv(name, raising=False)
+    home = tmp_path / "home"
+    home.mkdir()
+    variables = {
+        "HOME": home,
+        "LOCALAPPDATA": home,
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "COLUMNS": 200,
+        "PYTHONDONTWRITEBYTECODE": 1,  # edits land within one tick of the clock
+        "GIT_CONFIG_NOSYSTEM": 1,
+    }
+    for role in ("AUTHOR", "COMMITTER"):
+        variables |= {f"GIT_{role}_NAME": "dev", f"GIT_{role}_EMAIL": "dev@example.com"}
+    for name, value in variables.items():
+        monkeypatch.setenv(name, str(value))
+
+
+@pytest.fixture
+def empty(tmp_path):
+    """A folder with no files and no repository."""
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def project(empty):
+    """The calc project, committed on main, with the branch `work` checked out."""
+    return empty.begin(CALC)
+
+
+@pytest.fixture(scope="session")
+def mypy_seed(tmp_path_factory):
+    """Variables under which the gate starts from a warm mypy cache."""
+    seed = Project(tmp_path_factory.mktemp("mypy-seed"))
+    seed.write({"seed.py": "import asyncio, csv, decimal, json, sqlite3, unittest.mock, pytest\n"})
+    seed.run(sys.executable, "-m", "mypy", "--strict", "--cache-dir=cache", "seed.py")
+    return {"MYPY_CACHE_DIR": seed.root / "cache"}
