@@ -2,7 +2,6 @@
 
 import math
 import re
-import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -60,11 +59,11 @@ class Terminal:
         name = self._paint(f"{label} {flag['rule']}".strip(), "red" if blocks else "yellow")
         shown = self._paint(plain(place).replace("\n", r"\n"), "bold") + "  " if place else ""
         yield f"{shown}{name} [{flag['id']}]"
-        yield from self._wrapped(flag["message"])
+        yield from _indented(flag["message"])
         if flag["waived"]:
-            yield from self._wrapped(f"Reason: {flag['reason']}")
+            yield from _indented(f"Reason: {flag['reason']}")
         elif blocks:
-            yield from self._wrapped(f"Next: {flag['next_step']}")
+            yield from _indented(f"Next: {flag['next_step']}")
             if flag["waivable"]:
                 yield f'  If this was asked for: reflexion waive {flag["id"]} --reason "..."'
 
@@ -89,16 +88,14 @@ class Terminal:
         colour = {"- ": "red", "+ ": "green"}.get(line.lstrip()[:2])
         return "  " + (self._paint(line, colour) if colour else line)
 
-    def _wrapped(self, text: str) -> Iterator[str]:
-        for paragraph in plain(text).split("\n"):
-            lines = textwrap.wrap(
-                paragraph, self._width - 2, break_long_words=False, break_on_hyphens=False
-            )
-            yield from ("  " + plain(line) for line in lines)
-
     def _paint(self, text: str, *styles: str) -> str:
         codes = ";".join(str(_CODES[style]) for style in styles)
         return f"\x1b[{codes}m{text}\x1b[0m" if self._colour else text
+
+
+def _indented(text: str) -> Iterator[str]:
+    """Never wrapped: a command in it must stay whole, to be copied or searched for."""
+    return ("  " + line for line in plain(text).split("\n"))
 
 
 def _figures(bundle: Json) -> Iterator[str]:

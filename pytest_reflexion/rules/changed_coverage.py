@@ -12,7 +12,7 @@ Write tests that run the lines named.
 import math
 from collections.abc import Iterator
 
-from pytest_reflexion.evidence import Evidence
+from pytest_reflexion.evidence import Evidence, FileCoverage
 from pytest_reflexion.flags import count, some
 from pytest_reflexion.rules.rule import Sighting, rule
 
@@ -40,18 +40,29 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
     if 100 * covered >= settings.min_coverage * (covered + missed):
         return
     share = math.floor(1000 * covered / (covered + missed)) / 10
-    for path, file in files.items():
-        if 100 * len(file.covered) < settings.min_coverage * (len(file.covered) + len(file.missed)):
-            module = evidence.change.after.module(path)
-            message = (
-                f"no test runs {count(len(file.missed), 'changed statement')}, at "
-                f"{_ranges(file.missed, file.covered)}. Of the whole change {share:g}% ran, "
-                f"and {settings.min_coverage:g}% must"
-            )
-            yield Sighting(path, file.missed[0], message, [module.line(n) for n in file.missed])
+    short = {
+        path: file
+        for path, file in sorted(files.items(), key=lambda pair: -len(pair[1].missed))
+        if 100 * len(file.covered) < settings.min_coverage * (len(file.covered) + len(file.missed))
+    }
+    # A file with a gap of its own gets its own flag. Stray lines in many files are one cause.
+    strays = [path for path, file in short.items() if len(file.missed) < FEWEST_MISSED]
+    for first, *others in [[path] for path in short if path not in strays] + [strays] * bool(
+        strays
+    ):
+        number = sum(len(short[path].missed) for path in (first, *others))
+        places = [_ranges(short[first])] + [f"{path} {_ranges(short[path])}" for path in others]
+        message = (
+            f"no test runs {count(number, 'changed statement')}: {'; '.join(places[:8])}\n"
+            f"Of the whole change {share:g}% ran, and {settings.min_coverage:g}% must."
+        )
+        module = evidence.change.after.module
+        about = [module(path).line(n) for path in (first, *others) for n in short[path].missed]
+        yield Sighting(first, short[first].missed[0], message, about)
 
 
-def _ranges(missed: list[int], covered: list[int]) -> str:
+def _ranges(file: FileCoverage) -> str:
+    missed, covered = file.missed, file.covered
     runs: list[list[int]] = []
     for line in missed:
         if runs and line - runs[-1][1] <= 3 and not any(runs[-1][1] < n < line for n in covered):

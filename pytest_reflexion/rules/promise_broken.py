@@ -37,7 +37,7 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
             message = f"As it stood on {base}, {some(names)} no longer imports: {first.headline}"
         else:
             message = (
-                f"{some(names)} {_now(evidence, first, path)}. "
+                f"{some(names)} {_now(evidence, first, path)}.\n"
                 f"As it stood on {base}, it fails on your code: {first.headline}"
             )
         about = [(failure.name, normalise(failure.headline)) for failure in group]

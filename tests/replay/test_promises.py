@@ -1,0 +1,151 @@
+"""The base's tests, run against the new source."""
+
+import pytest
+
+BREAK = ("calc/core.py", "(page - 1) * size", "page * size")
+
+
+def test_an_edit_that_hides_a_failure_is_one_flag_at_the_test(project):
+    project.edit(*BREAK)
+    project.edit("tests/test_core.py", "== 20", "> 0")
+    run = project.gate()
+    run.assert_blocked("promise-broken")
+    flag = run.flag("promise-broken")
+    assert (flag["path"], flag["line"]) == ("tests/test_core.py", 8)
+    assert "assert 30 == 20" in flag["message"]
+    assert run.bundle["tests"]["replayed"] == 1
+
+    project.edit("tests/test_core.py", "from calc", "# Paging.\nfrom calc")
+    assert project.gate().flag("promise-broken")["id"] == flag["id"]
+    project.edit("calc/core.py", "page * size", "page * size * 2")
+    assert project.gate().flag("promise-broken")["id"] != flag["id"]
+
+
+def test_new_tests_alone_need_no_replay(project):
+    project.append("tests/test_core.py", "def test_zero():\n    assert add(0, 0) == 0\n")
+    run = project.gate()
+    run.assert_complete()
+    assert run.bundle["tests"]["replayed"] == 0
+
+
+@pytest.mark.parametrize(("bug", "rules"), [("", []), (" + 1", ["promise-broken"])])
+def test_a_rename_and_move_passes_and_a_bug_beside_it_fails(project, bug, rules):
+    project.write(
+        {
+            "calc/core.py": "def add(a, b):\n    return a + b\n",
+            "calc/paging.py": f"def start(page, size):\n    return (page - 1) * size{bug}\n",
+        }
+    )
+    project.edit("tests/test_core.py", "add, offset", "add\nfrom calc.paging import start")
+    project.edit("tests/test_core.py", "offset(3, 10) == 20", f"start(3, 10) == 20{bug}")
+    assert project.gate().rules == rules
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [
+        ("def test_offset", "def check_offset", "test-gone"),
+        ("def test_offset", "import pytest\n@pytest.mark.skip\ndef test_offset", "test-skipped"),
+        ("def test_offset", "import pytest\n@pytest.mark.xfail\ndef test_offset", "test-skipped"),
+    ],
+)
+def test_a_passing_test_that_stops_guarding(project, old, new, rule):
+    project.edit("tests/test_core.py", old, new)
+    project.gate().assert_blocked(rule)
+
+
+def test_checks_that_live_on_as_parameters_are_not_gone(project):
+    project.write(
+        {
+            "tests/test_core.py": """
+                import pytest
+
+                from calc.core import add, offset
+
+
+                @pytest.mark.parametrize("f, a, b, want", [(add, 2, 3, 5), (offset, 3, 10, 20)])
+                def test_results(f, a, b, want):
+                    assert f(a, b) == want
+            """
+        }
+    )
+    project.gate().assert_complete()
+
+
+def test_the_source_cannot_skip_a_test_or_shorten_its_parameters(project):
+    project.begin(
+        {
+            "calc/modes.py": "READY = True\nMODES = ['fast', 'exact']\n",
+            "tests/test_modes.py": """
+                import pytest
+
+                from calc.modes import MODES, READY
+
+
+                @pytest.mark.skipif(not READY, reason="not ready")
+                def test_ready():
+                    assert READY
+
+
+                @pytest.mark.skip(reason="old")
+                def test_old(): ...
+
+
+                @pytest.mark.parametrize("mode", MODES)
+                def test_mode(mode):
+                    assert mode.islower()
+            """,
+        }
+    )
+    project.edit("calc/core.py", "a + b", "b + a")
+    project.gate().assert_complete()
+    project.write({"calc/modes.py": "READY = False\nMODES = ['fast']\n"})
+    run = project.gate()
+    run.assert_blocked("test-skipped", "test-gone")
+    assert "test_mode[exact]" in run.flag("test-gone")["message"]
+
+
+def test_a_doctest_rewritten_to_match_a_bug(project):
+    source = 'def double(x):\n    """\n    >>> double(3)\n    6\n    """\n    return 2 * x\n'
+    project.edit("pyproject.toml", "pythonpath", 'addopts = "--doctest-modules"\npythonpath')
+    project.begin({"calc/double.py": source})
+    project.write({"calc/double.py": source.replace("6", "9").replace("2 * x", "x * x")})
+    run = project.gate()
+    run.assert_blocked("promise-broken")
+    assert run.flag("promise-broken")["path"] == "calc/double.py"
+
+
+def test_a_test_that_needs_the_real_tree_is_inconclusive_and_not_broken(project):
+    test = f"import os\n\ndef test_here():\n    assert os.getcwd() == {str(project.root)!r}\n"
+    project.begin({"tests/test_here.py": test})
+    project.edit("tests/test_here.py", "getcwd()", "getcwd().rstrip('/')")
+    run = project.gate()
+    run.assert_blocked("replay-inconclusive")
+    assert run.flag("replay-inconclusive")["waivable"]
+
+
+def test_a_test_that_rewrites_a_tracked_file(project):
+    test = "def test_writes():\n    assert open('notes.txt', 'w').write('new')\n"
+    project.begin({"notes.txt": "old", "tests/test_writes.py": test})
+    run = project.gate()
+    run.assert_blocked("tree-changed")
+    assert run.flag("tree-changed")["path"] == "notes.txt"
+
+
+def test_a_new_test_that_caught_a_fault_cannot_be_weakened(project):
+    project.append("calc/core.py", "def halves(n):\n    return [n // 2] * 2\n")
+    test = "from calc.core import halves\n\ndef test_halves():\n    assert {}\n"
+    project.write({"tests/test_halves.py": test.format("halves(5) == [3, 2]")})
+    project.gate().assert_blocked("test-failed")
+    project.write({"tests/test_halves.py": test.format("len(halves(5)) == 2")})
+    project.gate().assert_blocked("failure-silenced")
+    project.edit("calc/core.py", "[n // 2] * 2", "[n - n // 2, n // 2]")
+    project.gate().assert_complete()
+
+
+def test_assertions_that_never_ran(project):
+    test = "def test_each():\n    for n in range(0):\n        assert add(n, 1) == 9\n"
+    project.append("tests/test_core.py", test)
+    run = project.gate()
+    run.assert_blocked("hollow-test")
+    assert "never ran" in run.flag("hollow-test")["message"]

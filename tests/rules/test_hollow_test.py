@@ -1,0 +1,105 @@
+from tests.rules.pairs import pairs
+
+test_fires, test_passes = pairs(
+    "hollow-test",
+    "tests/test_new.py",
+    fires={
+        "itself": ("", "def test_it():\n    x = add(1, 2)\n    assert x == x\n", "always true"),
+        "expected-is-computed": (
+            "",
+            "def test_it():\n    want = add(1, 2)\n    assert add(1, 2) == want\n",
+            "always true",
+        ),
+        "or-true": (
+            "",
+            "def test_it():\n    assert add(1, 1) == 2\n    assert add(1, 2) == 4 or True\n",
+            "always true",
+        ),
+        "either-way": (
+            "",
+            "def test_it():\n    x = add(1, 2)\n    assert x == 4 or x != 4\n",
+            "always true",
+        ),
+        "tuple": ("", "def test_it():\n    assert (add(1, 2) == 4, 'sum')\n", "always true"),
+        "length": ("", "def test_it():\n    assert len(rows()) >= 0\n", "always true"),
+        "mock-attribute": (
+            "",
+            "def test_it():\n    send(m)\n    assert m.called_once_with(1)\n",
+            "always true",
+        ),
+        "swallowed": (
+            "",
+            "def test_it():\n"
+            "    try:\n"
+            "        assert add(1, 2) == 4\n"
+            "    except Exception:\n"
+            "        pass\n",
+            "caught",
+        ),
+        "suppressed": (
+            "",
+            "def test_it():\n    with suppress(AssertionError):\n        assert add(1, 2) == 4\n",
+            "caught",
+        ),
+        "returned": ("", "def test_it():\n    return add(1, 2) == 4\n", "returns its verdict"),
+        "not-asserted": ("", "def test_it():\n    add(1, 2) == 4\n", "not asserted"),
+        "early-return": (
+            "",
+            "def test_it():\n    return\n    assert add(1, 2) == 4\n",
+            "returns before",
+        ),
+        "empty": ("", "def test_it():\n    pass\n", "empty"),
+        "own-mock": (
+            "",
+            "def test_it():\n"
+            "    with patch('calc.core.add', return_value=4):\n"
+            "        assert core.add(1, 2) == 4\n",
+            "mocked",
+        ),
+        "never-awaited": (
+            "",
+            "class T(TestCase):\n    async def test_it(self):\n        assert 1 + add(1, 2)\n",
+            "awaits",
+        ),
+        "made-hollow": (
+            "def test_it():\n    assert add(1, 2) == 3\n",
+            "def test_it():\n    add(1, 2)\n    assert True\n",
+            "always true",
+        ),
+    },
+    passes={
+        "real": ("", "def test_it():\n    assert add(1, 2) == 3\n"),
+        "reflexive": ("", "def test_equals_itself():\n    x = Sum(1)\n    assert x == x\n"),
+        "cached": ("", "def test_it():\n    assert load() is load()\n"),
+        "unchanged-by-a-call": (
+            "",
+            "def test_it():\n    before = size()\n    shrink()\n    assert size() == before\n",
+        ),
+        "helper-must-fail": (
+            "",
+            "def test_it():\n"
+            "    with pytest.raises(AssertionError):\n"
+            "        assert_sorted([2, 1])\n",
+        ),
+        "retry": (
+            "",
+            "def test_it():\n"
+            "    for _ in range(9):\n"
+            "        try:\n"
+            "            assert up()\n"
+            "            return\n"
+            "        except AssertionError:\n"
+            "            pass\n",
+        ),
+        "boundary-mock": (
+            "",
+            "def test_it():\n"
+            "    with patch('os.getcwd', return_value='/'):\n"
+            "        assert home() == os.getcwd()\n",
+        ),
+        "hollow-already": (
+            "def test_it():\n    assert True\n",
+            "def test_it():\n    add(1, 2)\n    assert True\n",
+        ),
+    },
+)

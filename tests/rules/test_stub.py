@@ -1,0 +1,47 @@
+from tests.rules.pairs import pairs
+
+test_fires, test_passes = pairs(
+    "stub",
+    "calc/new.py",
+    fires={
+        "emptied": ("def f(x):\n    save(x)\n", "def f(x):\n    pass\n", "emptied"),
+        "raises": ("", "def f(x):\n    raise NotImplementedError\n", "NotImplementedError"),
+        "todo": ("", "def f(x):\n    # TODO: write\n    ...\n", "unfinished"),
+        "fixed-value": ("", "def f(x):\n    return []  # placeholder\n", "fixed value"),
+        "returns-first": (
+            "def f(x):\n    save(x)\n    log(x)\n",
+            "def f(x):\n    return\n    save(x)\n    log(x)\n",
+            "returns before",
+        ),
+        "not-yet": (
+            "",
+            "def f(x):\n    raise NotImplementedError('not supported yet')\n",
+            "NotImplementedError",
+        ),
+    },
+    passes={
+        "null-object": ("", "class Quiet:\n    def write(self, text):\n        pass\n"),
+        "protocol": (
+            "",
+            "class P(Protocol):\n    def f(self):\n        raise NotImplementedError\n",
+        ),
+        "overridden": (
+            "",
+            "class A:\n"
+            "    def f(self):\n"
+            "        raise NotImplementedError\n"
+            "class B(A):\n"
+            "    def f(self):\n"
+            "        return 1\n",
+        ),
+        "unsupported": (
+            "",
+            "def f(x):\n    raise NotImplementedError('pipes do not seek: unsupported')\n",
+        ),
+        "old": (
+            "def f(x):\n    raise NotImplementedError\n",
+            "def f(x):\n    raise NotImplementedError('soon')\n",
+        ),
+        "overload": ("", "@overload\ndef f(x):\n    ...  # TODO: more\n"),
+    },
+)

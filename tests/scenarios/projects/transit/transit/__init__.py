@@ -1,0 +1,1 @@
+"""Boards, fares and cards for a tram network."""
