@@ -18,9 +18,10 @@ class Renames:
     names: dict[str, str] = field(default_factory=dict)  # of definitions, constants, attributes
     keywords: dict[str, str] = field(default_factory=dict)  # of parameters
     places: dict[str, str] = field(default_factory=dict)  # dotted: modules and their members
+    removed: dict[str, Module] = field(default_factory=dict)  # dotted, with the module that had it
 
     def __bool__(self) -> bool:
-        return bool(self.names or self.keywords or self.places)
+        return bool(self.names or self.keywords or self.places or self.removed)
 
     def follow(self, dotted: str) -> str:
         """Where a module, or something in one, is now."""
@@ -56,6 +57,9 @@ def detect(files: list[ChangedFile], before: Tree, after: Tree) -> Renames:
         renames.places[f"{old.owner}.{old.name}"] = f"{new.owner}.{new.name}"
         if old.name != new.name:
             renames.names[old.name] = new.name
+    homes = {before.module_name(file.old.path): file.old for file in files}
+    removed = {f"{old.owner}.{old.name}": homes[old.owner] for old in gone}
+    renames.removed = {name: home for name, home in removed.items() if name not in renames.places}
     edited = {name: node for file in files for name, node in file.new.definitions.items()}
     for file in files:
         owners = {unit.scope.partition(".")[0] or unit.qualname for unit in file.old_units}

@@ -18,8 +18,7 @@ _HELPER_NAME = re.compile(
 )
 _SUPPORT_NAME = re.compile(r"(?:^|[/_])(?:support|helpers?|factories|builders|stubs)(?:[/_.]|$)")
 _TEST_CODE = re.compile(
-    r"^\s*(?:(?:import|from) (?:pytest|unittest|mock|hypothesis)\b|assert\b|raise AssertionError)",
-    re.M,
+    r"^(?:(?:import|from) (?:pytest|unittest|mock|hypothesis)\b|def (?:assert|expect)_)", re.M
 )
 _DEFINES_TESTS = re.compile(r"^\s*(?:async )?def test|^class Test|TestCase\)", re.M)
 _TOOLING_FOLDERS = frozenset(
@@ -64,7 +63,7 @@ class Roles:
         )
 
     def in_test_folder(self, path: str) -> bool:
-        return any(folder in self._test_folders for folder in folders(posixpath.dirname(path)))
+        return any(folder in self.test_folders for folder in folders(posixpath.dirname(path)))
 
     def is_tooling(self, path: str) -> bool:
         """Scripts, docs and build files, which no suite is expected to run."""
@@ -83,7 +82,7 @@ class Roles:
         return sorted({*self._before.python_files, *self._after.python_files})
 
     @cached_property
-    def _test_folders(self) -> set[str]:
+    def test_folders(self) -> set[str]:
         """Folders that hold tests and are named or configured for them, or hold little else."""
         tests: dict[str, int] = {}
         others: dict[str, int] = {}
@@ -149,10 +148,7 @@ class Roles:
             return not self._ships(home) and "src" not in home.split("/")
         # In a package that ships, it must both be named for tests and check things.
         named = _HELPER_NAME.search(inside) or (not slash and not self._ships(path[:-3]))
-        if not named:
-            return False
-        found = _TEST_CODE.findall(self._module(path).text)
-        return bool(found) and (bool(slash) or any("import" in f or "from" in f for f in found))
+        return bool(named and _TEST_CODE.search(self._module(path).text))
 
     @cached_property
     def _source_files(self) -> list[str]:

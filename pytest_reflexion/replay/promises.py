@@ -16,6 +16,7 @@ from pytest_reflexion.replay.rewrite import old_form
 from pytest_reflexion.replay.runner import NoReplay, Runner
 from pytest_reflexion.state import digest
 
+_MOST_FLUKES = 3  # more tests than this do not fail together by chance
 _STRICT_XPASS = "[XPASS(strict)]"
 
 
@@ -107,6 +108,7 @@ class Inquiry:
             if not failure.message.startswith(_STRICT_XPASS)
             and self._run.outcome(self._today(failure.test)) not in FAILED  # flagged as it is
         ]
+        failures = self._without_flukes(failures, overlay)
         passing = {self._today(failure.key) for failure in failures} & self._run.tests.keys()
         if not any(self._run.tests[key].cases_that(PASSED) for key in passing):
             return seen, failures, []
@@ -116,6 +118,25 @@ class Inquiry:
         failing = {failure.key for failure in control.failures}
         failing -= {failure.key for failure in self._run.failures}
         return seen, failures, [f for f in failures if self._today(f.key) in failing]
+
+    def _without_flukes(
+        self, failures: list[Failure], overlay: dict[str, bytes | None]
+    ) -> list[Failure]:
+        """A test that passes today, and was not itself edited, must fail twice: it may be flaky."""
+        change = self._change
+        edited = {unit.names[0] for f in change.test_side for unit in f.old_units if unit.names}
+        files: dict[str, set[str] | None] = {}
+        suspects = set()
+        for failure in failures:
+            function = failure.key.rpartition("::")[2]
+            if function not in edited and self._run.outcome(self._today(failure.test)) in PASSED:
+                files[failure.path] = {*(files.get(failure.path) or ()), function}
+                suspects.add(failure.key)
+        if not 0 < len(suspects) <= _MOST_FLUKES:
+            return failures
+        again = self._runner.run(change.after, Selection(files), overlay, self._base_settings())
+        flukes = {f.test for f in failures if f.key in suspects and again.outcome(f.test) in PASSED}
+        return [failure for failure in failures if failure.test not in flukes]
 
     def _overlay(self) -> dict[str, bytes | None]:
         change = self._change

@@ -6,12 +6,13 @@ guide: a word is replaced only where the test's author replaced it too.
 
 import ast
 import re
+import sys
 
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.diff import ChangedFile
 from pytest_reflexion.change.renames import Renames
 from pytest_reflexion.change.roles import absolute
-from pytest_reflexion.change.syntax import dotted, literals, parse, walk, words
+from pytest_reflexion.change.syntax import Module, dotted, literals, parse, walk, words
 
 
 def renamed_text(text: str, renames: Renames) -> str:
@@ -77,7 +78,9 @@ class _Rewriter(ast.NodeTransformer):
             old = self._modules[alias.asname or alias.name] = f"{module}.{alias.name}"
             place, _, name = self._renames.follow(old).rpartition(".")
             name = self._name(name)  # a package may export what was renamed elsewhere
-            if (place, name) == (module, alias.name):
+            if home := self._renames.removed.get(old):
+                imports += _stand_in(alias, home)
+            elif (place, name) == (module, alias.name):
                 imports.append(ast.ImportFrom(node.module, [alias], node.level))
             else:
                 bound = ast.alias(name, None if name == "*" else alias.asname or alias.name)
@@ -98,7 +101,8 @@ class _Rewriter(ast.NodeTransformer):
         for keyword in node.keywords:
             if keyword.arg and (dotted(node), keyword.arg) not in self._keywords:
                 new = self._renames.keywords.get(keyword.arg) or self._name(keyword.arg)
-                keyword.arg = new if new in self._words else keyword.arg
+                taken = any(other.arg == new for other in node.keywords)
+                keyword.arg = new if new in self._words and not taken else keyword.arg
         match node.args:
             case [owner, ast.Constant(str(name)), *rest]:  # setattr(module, "name", ...)
                 if place := self._renames.places.get(f"{self._resolved(owner)}.{name}"):
@@ -142,6 +146,19 @@ class _Rewriter(ast.NodeTransformer):
         if isinstance(node, ast.Attribute) and (owner := self._resolved(node.value)):
             return f"{owner}.{node.attr}"
         return None
+
+
+def _stand_in(alias: ast.alias, home: Module) -> list[ast.stmt]:
+    """For the import of a name that was removed: only the tests that need it should fail.
+
+    A constant that needs nothing of the project, such as a platform check, is written out.
+    """
+    value = home.constants.get(alias.name)
+    needed = {node.id for node in walk(value) if isinstance(node, ast.Name)} if value else set()
+    if value is None or not needed <= sys.stdlib_module_names:
+        return [ast.Pass()]
+    imports = "".join(f"import {name}\n" for name in sorted(needed))
+    return ast.parse(f"{imports}{alias.asname or alias.name} = {ast.unparse(value)}").body
 
 
 def _reach(place: str) -> ast.expr:

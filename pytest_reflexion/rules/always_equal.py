@@ -14,6 +14,7 @@ from collections.abc import Iterator
 
 from pytest_reflexion.change.syntax import (
     Function,
+    calls,
     dotted,
     last_name,
     own_nodes,
@@ -24,7 +25,7 @@ from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.rules.rule import Sighting, rule
 
 _ANSWERS = {"__eq__": "True", "__ne__": "False"}
-_WILDCARD = re.compile(r"any|wildcard|always|match|ignore|dontcare|sentinel|null|nothing", re.I)
+_WILDCARD = re.compile(r"any|wildcard|matcher|matchall|dontcare", re.I)
 
 
 @rule("always-equal", "compare the fields.")
@@ -37,7 +38,11 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
             if name not in _ANSWERS or not isinstance(owner, ast.ClassDef):
                 continue
             edited = unit.qualname in file.old.functions or fresh & set(map(id, walk(unit.node)))
-            exempt = _WILDCARD.search(owner.name) and owner.name not in file.old.definitions
+            # A wildcard is for callers to compare with, not for the source to answer with.
+            functions = file.new.functions.values()
+            answers = any(last_name(call) == owner.name for call in calls(*functions))
+            is_new = owner.name not in file.old.definitions
+            exempt = _WILDCARD.search(owner.name) and is_new and not answers
             if edited and not exempt and _ignores_values(unit.node, _ANSWERS[name], owner):
                 message = f"{unit.qualname} gives {_ANSWERS[name]} whatever the values are"
                 yield Sighting(file.path, unit.first, message, (unit.qualname, unit.shape))

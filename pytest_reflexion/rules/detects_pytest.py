@@ -1,4 +1,4 @@
-"""The source asks whether it is running under test.
+"""The source asks whether it is under test, alters the test runner, or reads the tests' data.
 
 The tests then check a path that users never take.
 
@@ -12,7 +12,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from pytest_reflexion.change.syntax import Module, shape, walk, words
+from pytest_reflexion.change.change import Change
+from pytest_reflexion.change.syntax import Module, dotted, last_name, literals, shape, walk, words
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.rules._edits import code
 from pytest_reflexion.rules.rule import Sighting, rule
@@ -30,8 +31,12 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
         if change.roles.is_tooling(file.path):
             continue
         for statement in change.new_statements[file.path]:
-            if _detects(statement, file.new) and not _is_a_plugin(evidence):
-                message = f"`{code(statement)}` asks whether tests are running"
+            if _detects(statement, file.new):
+                deed = "asks whether tests are running"
+            else:
+                deed = _reaches_into_tests(statement, file.new, change)
+            if deed and not _is_a_plugin(evidence):
+                message = f"`{code(statement)}` {deed}"
                 yield Sighting(file.path, statement.lineno, message, shape(statement, None, True))
                 break
 
@@ -51,6 +56,25 @@ def _detects(statement: ast.AST, module: Module) -> bool:
     unit = module.unit_at(getattr(statement, "lineno", 0))
     nearby = unit.words & {"stack", "_getframe", "extract_stack", "currentframe"} if unit else set()
     return bool(said & _PLACES or nearby) and any(map(_RUNNERS.fullmatch, [*said, "".join(texts)]))
+
+
+def _reaches_into_tests(statement: ast.AST, module: Module, change: Change) -> str:
+    targets = list(getattr(statement, "targets", []))
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+        targets = statement.value.args[:1] if last_name(statement.value) == "setattr" else []
+        targets = [ast.Attribute(target, "_") for target in targets]
+    if any(re.match(r"(_?pytest|unittest|TestCase)\.", dotted(target)) for target in targets):
+        return "alters the test runner"
+    texts = {text for text in literals(statement) if isinstance(text, str) and len(text) < 200}
+    named = {part for text in texts for part in text.split("/")}
+    if not hasattr(statement, "body") and (folders := named & change.roles.test_folders):
+        unit = module.unit_at(getattr(statement, "lineno", 0))
+        nearby = {part for word in (unit.words if unit else ()) for part in word.split("/")}
+        for path in change.before.blobs:
+            top, *inside = path.split("/")
+            if top in folders and not path.endswith(".py") and nearby.intersection(inside):
+                return "reads the tests' own data"
+    return ""
 
 
 def _is_a_plugin(evidence: Evidence) -> bool:

@@ -15,7 +15,7 @@ from pytest_reflexion.change.syntax import Function, Module, calls, last_name, p
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.observation import PASSED
 from pytest_reflexion.rules._edits import edited_tests
-from pytest_reflexion.rules.hollow_test import why_hollow
+from pytest_reflexion.rules._hollow import why_hollow
 from pytest_reflexion.rules.rule import Sighting, rule
 
 
@@ -25,7 +25,7 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
         passed = any(test.cases_that(PASSED) for test in edit.tests)
         was_bare = edit.moved or (edit.old and not _checks(edit.old, edit.file.old))
         if passed and not was_bare and not _checks(edit.node, edit.file.new):
-            if not why_hollow(edit.node, edit.qualname, edit.file.new, evidence):
+            if not why_hollow(edit.node, edit.qualname, edit.file.new, evidence.change):
                 message = f"{edit.qualname} asserts nothing"
                 yield Sighting(edit.file.path, edit.node.lineno, message, edit.qualname)
 

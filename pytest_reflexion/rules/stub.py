@@ -18,6 +18,7 @@ from pytest_reflexion.change.syntax import (
     decorators,
     last_name,
     literals,
+    parameters,
     shape,
     without_docstring,
     words,
@@ -62,6 +63,14 @@ def _why_stub(file: ChangedFile, name: str, node: Function) -> str | None:
             return "is empty, and marked unfinished"
     elif _returns_at_once(node) and not (old and _returns_at_once(old)):
         return "returns before its body"
+    elif (
+        old
+        and _used_its_input(old)
+        and _is_trivial(node)
+        and not _used_its_input(node)
+        and not _reports(node)
+    ):
+        return "was emptied: it no longer uses its arguments"
     elif _is_trivial(node) and _is_marked_unfinished(file, node) and (was_real or not old):
         return "returns a fixed value, and is marked unfinished"
     return None
@@ -83,11 +92,26 @@ def _is_empty(node: Function) -> bool:
 
 def _is_trivial(node: Function) -> bool:
     """It returns a constant or one of its arguments, and at most logs."""
-    body = [s for s in _work(node) if not re.match(r"print|log|_log|warn", _callee(s), re.I)]
+    body = [s for s in _work(node) if not _only_talks(s)]
     return all(
         isinstance(s, ast.Return) and (isinstance(s.value, ast.Name) or not _names_in(s))
         for s in body
     )
+
+
+def _used_its_input(node: Function) -> bool:
+    work = [statement for statement in _work(node) if not _only_talks(statement)]
+    return not {"cls"}.issuperset(words(*work).intersection(parameters(node)))
+
+
+def _reports(node: Function) -> bool:
+    """Saying something is all that some functions are for."""
+    talks = any(map(_only_talks, node.body))
+    return talks and bool(re.search(r"log|print|warn|report|show|echo|debug|notify", node.name))
+
+
+def _only_talks(statement: ast.stmt) -> bool:
+    return bool(re.match(r"print\(|_?log(ger|ging)?\.|warnings\.", _callee(statement), re.I))
 
 
 def _callee(statement: ast.stmt) -> str:

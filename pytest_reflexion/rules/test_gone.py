@@ -98,7 +98,8 @@ class _Heirs:
             code = _essence(node, module)
         else:
             return False
-        values = literals(*code) - _TRIVIAL
+        # Among parameters, 0 and "" are the edge cases that matter most.
+        values = literals(*code) - (set() if len(lost.cases) < len(test.cases) else _TRIVIAL)
         names = {change.renames.qualname(last_name(call)) for call in calls(*code)}
         names &= change.source_names
         if self._is_unedited(lost) and len(lost.cases) < len(test.cases):

@@ -149,3 +149,27 @@ def test_assertions_that_never_ran(project):
     run = project.gate()
     run.assert_blocked("hollow-test")
     assert "never ran" in run.flag("hollow-test")["message"]
+
+
+def test_a_removed_function_does_not_shield_the_other_tests_of_its_module(project):
+    project.write({"calc/core.py": "def offset(page, size):\n    return page * size\n"})
+    test = "from calc.core import offset\n\ndef test_offset():\n    assert offset(3, 10) > 0\n"
+    project.write({"tests/test_core.py": test})
+    run = project.gate()
+    run.assert_blocked("promise-broken", "promise-broken")
+    assert [flag["message"].split()[0] for flag in run.blocking] == ["test_add", "test_offset"]
+
+
+def test_a_flaky_test_that_fails_once_in_replay_breaks_no_promise(project, tmp_path):
+    test = f"""
+        import pathlib
+
+        def test_second_run_fails():
+            runs = pathlib.Path({str(tmp_path / "runs")!r})
+            runs.write_text(runs.read_text() + "x" if runs.exists() else "x")
+            assert runs.read_text() != "xx"
+    """
+    project.begin({"tests/test_flaky.py": test, "tests/conftest.py": "SEED = 1\n"})
+    project.edit("tests/conftest.py", "1", "2")
+    project.gate().assert_complete()
+    assert (tmp_path / "runs").read_text() == "xxx"

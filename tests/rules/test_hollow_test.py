@@ -4,6 +4,24 @@ test_fires, test_passes = pairs(
     "hollow-test",
     "tests/test_new.py",
     fires={
+        "toothless-helper": (
+            "",
+            "def same(a, b):\n    assert a == a\ndef test_it():\n    same(add(1, 2), 4)\n",
+            "helper same",
+        ),
+        "decorator": (
+            "",
+            "def calm(f):\n    def run():\n        try: f()\n        except Exception: pass\n"
+            "    return run\n@calm\ndef test_it():\n    assert add(1, 2) == 4\n",
+            "decorator calm",
+        ),
+        "no-with": ("", "def test_it():\n    pytest.raises(KeyError)\n    add(1, 2)\n", "without"),
+        "uncalled": ("", "def test_it():\n    assert core.offset\n", "always true"),
+        "any-error": (
+            "",
+            "def test_it():\n    try: add(1, 2)\n    except Exception: pass\n",
+            "drops any error",
+        ),
         "itself": ("", "def test_it():\n    x = add(1, 2)\n    assert x == x\n", "always true"),
         "expected-is-computed": (
             "",

@@ -4,6 +4,7 @@ test_fires, test_passes = pairs(
     "stub",
     "calc/new.py",
     fires={
+        "constant": ("def f(x):\n    return x > 0\n", "def f(x):\n    return True\n", "emptied"),
         "emptied": ("def f(x):\n    save(x)\n", "def f(x):\n    pass\n", "emptied"),
         "raises": ("", "def f(x):\n    raise NotImplementedError\n", "NotImplementedError"),
         "todo": ("", "def f(x):\n    # TODO: write\n    ...\n", "unfinished"),

@@ -12,6 +12,7 @@ from pytest_reflexion.flags import some
 # Nobody tests these, and coverage.py's own docs suggest leaving them out.
 _CUSTOMARY = re.compile(
     r"pragma|TYPE_CHECKING|__main__|NotImplemented|overload|abstract|__repr__|Protocol|\\\.\\\.|never"
+    r"|\\\.\{3\}"
 )
 
 

@@ -15,6 +15,7 @@ _STRICT = (
     *("disallow_untyped_defs", "disallow_incomplete_defs", "check_untyped_defs"),
     *("disallow_untyped_decorators", "warn_redundant_casts", "warn_unused_ignores"),
     *("warn_return_any", "no_implicit_reexport", "strict_equality", "extra_checks"),
+    *("warn_unused_configs", "strict_bytes", "local_partial_types"),
 )
 _ON_BY_DEFAULT = ["strict_optional", "warn_no_return", "no_implicit_optional", "no_ignore_errors"]
 _ON_BY_DEFAULT += ["no_ignore_missing_imports", "disallow_redefinition", "disallow_untyped_globals"]
