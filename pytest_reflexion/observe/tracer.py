@@ -11,6 +11,7 @@ from pathlib import Path
 import coverage
 
 from pytest_reflexion.observation import Lines
+from pytest_reflexion.observe import children
 from pytest_reflexion.observe.locator import Locator
 
 _CHILD_CONFIG = "COVERAGE_PROCESS_CONFIG"  # read by coverage's own .pth file
@@ -47,6 +48,7 @@ class Tracer:
                 self._own.start()
 
     def follow_children(self) -> None:
+        children.protect_spawned()
         other = _someone_elses()
         if other and "subprocess" in other.config.patch:
             return  # the project measures its children, and we read those files too
@@ -74,7 +76,7 @@ class Tracer:
                 self._own.stop()
             try:
                 self._add(active.get_data())
-            except (coverage.CoverageException, OSError) as error:
+            except (coverage.CoverageException, OSError, UnicodeError) as error:
                 self._lines.problem = f"coverage.py failed: {error}"
             self._add_children(self._folder.glob(f"{_DATA_FILE}.*"))
             if not self._own:
@@ -96,10 +98,10 @@ class Tracer:
 
     def _after_fork(self) -> None:
         if self._follows_children:
-            self._follows_children = False
             if inherited := coverage.Coverage.current():
                 inherited.stop()
             coverage.process_startup(force=True)
+            children.protect()
 
     def _add_children(self, files: Iterable[Path]) -> None:
         for file in files:

@@ -1,0 +1,42 @@
+"""Keep the lines that a multiprocessing child ran.
+
+Leaving `with Pool()` tells the workers to exit and sends them SIGTERM, both at once. When the
+signal lands while coverage.py is saving, as it does about one time in three, the lines are lost.
+"""
+
+import multiprocessing
+import signal
+
+import coverage
+
+_KEY = "reflexion"
+
+
+def protect() -> None:
+    """Make SIGTERM wait for this process's measurements to be saved."""
+    measure = coverage.Coverage.current()
+    if measure is None or not hasattr(signal, "pthread_sigmask"):
+        return
+    save = measure.save
+
+    def save_undisturbed() -> None:
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        try:
+            save()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+    vars(measure)["save"] = save_undisturbed
+
+
+def protect_spawned() -> None:
+    """Have `protect` called in children that start afresh, which inherit only this table."""
+    vars(multiprocessing.current_process())["_config"][_KEY] = _Stowaway()
+
+
+class _Stowaway:
+    def __getstate__(self) -> bool:
+        return True  # without a state, unpickling would not call `__setstate__`
+
+    def __setstate__(self, _: bool) -> None:
+        protect()
