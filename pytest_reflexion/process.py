@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -24,6 +25,7 @@ _INHERITED = frozenset(
     }
 )
 _running: set[subprocess.Popen[bytes]] = set()
+_starting = threading.Lock()
 
 
 class Result(NamedTuple):
@@ -50,39 +52,54 @@ def run(
 ) -> Result:
     """Run a program, or a shell line. `env` is laid over ours; None there removes a variable."""
     merged = {**os.environ, **dict.fromkeys(_INHERITED), **(env or {})}
-    try:
-        child = subprocess.Popen(
-            command,
-            shell=isinstance(command, str),
-            cwd=cwd,
-            env={name: value for name, value in merged.items() if value is not None},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
-    except OSError as error:
-        return Result(None, b"", f"cannot start {command[0]}: {error.strerror}".encode())
+    # Files, since a pipe stays open for as long as any daemon that the child leaves behind.
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        try:
+            with _starting:
+                child = subprocess.Popen(
+                    command,
+                    shell=isinstance(command, str),
+                    cwd=cwd,
+                    env={name: value for name, value in merged.items() if value is not None},
+                    stdin=subprocess.PIPE,
+                    stdout=stdout,
+                    stderr=stderr,
+                    start_new_session=True,
+                )
+                _running.add(child)
+        except OSError as error:
+            return _no_status(f"cannot start {command[0]}: {error.strerror}")
+        if not _ends_in_time(child, stdin, timeout):
+            return _no_status(f"still running after {timeout:g} s, so it was stopped")
+        stdout.seek(0)
+        stderr.seek(0)
+        return Result(child.returncode, stdout.read(), stderr.read())
+
+
+def stop_all() -> None:
+    """For a process that is about to exit: no thread can start another child after this."""
+    _starting.acquire()
+    for child in list(_running):
+        _kill(child)
+
+
+def _no_status(why: str) -> Result:
+    return Result(None, b"", why.encode(errors="replace"))
+
+
+def _ends_in_time(child: subprocess.Popen[bytes], stdin: bytes, timeout: float) -> bool:
     # A timer, since waiting with a time-out polls, which costs every quick child milliseconds.
     alarm = threading.Timer(timeout, _kill, [child])
     alarm.daemon = True
     started = time.monotonic()
-    _running.add(child)
     alarm.start()
     try:
-        stdout, stderr = child.communicate(stdin)
+        child.communicate(stdin)
     finally:
         alarm.cancel()
         _kill(child)
         _running.discard(child)
-    if time.monotonic() - started >= timeout:
-        return Result(None, b"", f"still running after {timeout:g} s, so it was stopped".encode())
-    return Result(child.returncode, stdout, stderr)
-
-
-def stop_all() -> None:
-    for child in list(_running):
-        _kill(child)
+    return time.monotonic() - started < timeout
 
 
 def _kill(child: subprocess.Popen[bytes]) -> None:

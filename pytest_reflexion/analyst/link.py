@@ -5,6 +5,7 @@ pytest sends a `Request`, and hears `Ready` before the first test. It then sends
 """
 
 import contextlib
+import os
 import pickle
 import subprocess
 import sys
@@ -28,6 +29,11 @@ class Request:
     base: str | None
     gating: bool
     memory_only: bool  # a report-only run that plainly leaves tests out
+
+    @property
+    def may_be_inner_loop(self) -> bool:
+        """A report-only run with arguments, which may turn out to be partial."""
+        return not self.gating and bool(self.invocation.narrowing or self.invocation.others)
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,9 @@ class Link:
                 stderr=log,
                 start_new_session=True,  # Ctrl-C is for pytest, which then tells us
             )
+        if hasattr(os, "register_at_fork"):
+            # A test's forked child would keep our end open, and the analyst waiting.
+            os.register_at_fork(after_in_child=self._hang_up)
         self._send(request)
 
     def ready(self) -> Ready:
@@ -73,11 +82,14 @@ class Link:
         return answer
 
     def close(self) -> None:
+        self._hang_up()
+        self._process.wait()
+
+    def _hang_up(self) -> None:
         for stream in (self._process.stdin, self._process.stdout):
             with contextlib.suppress(OSError):
                 assert stream
                 stream.close()
-        self._process.wait()
 
     def _send(self, message: object) -> None:
         assert self._process.stdin
