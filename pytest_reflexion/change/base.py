@@ -3,10 +3,12 @@
 import json
 import os
 import posixpath
+import shlex
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pytest_reflexion import settings
 from pytest_reflexion.change import tree
@@ -48,15 +50,25 @@ def remember_complete(repository: Repository, tree_hash: str, outputs: list[str]
 
 
 def _given(repository: Repository, ref: str, head: str | None) -> Base:
-    if commit := repository.exists and repository.commit(ref):
-        shared = head and repository.answer("merge-base", commit, *_heads(repository, head))
-        return Base(shared or commit, ref)
-    if repository.answer("rev-parse", "--is-shallow-repository") == "true":
-        return Base(head, ref, fetch="git fetch --unshallow")
+    commit = repository.commit(ref) or repository.commit(f"origin/{ref}")
+    if commit and head:
+        if shared := repository.answer("merge-base", commit, *_heads(repository, head)):
+            return Base(shared, ref)
+    # A commit's id means that commit. A branch means the fork, which a shallow clone may lack.
+    if commit and (commit.startswith(ref) or not repository.is_shallow()):
+        return Base(commit, ref)
+    if repository.is_shallow():
+        return Base(head, ref, fetch=_fetch_branches(repository, "*"))
     raise UserError(
         f"the base {ref!r} is not a commit here. Name a branch, tag or commit that exists, "
         "or fetch it first."
     )
+
+
+def _fetch_branches(repository: Repository, pattern: str) -> str:
+    """With a refspec, since a clone of one branch fetches no other without."""
+    refspec = shlex.quote(f"+refs/heads/{pattern}:refs/remotes/origin/{pattern}")
+    return f"git fetch {'--unshallow ' * repository.is_shallow()}origin {refspec}"
 
 
 def _heads(repository: Repository, head: str) -> list[str]:
@@ -87,11 +99,13 @@ class _Finder:
         if not (env.get("GITHUB_EVENT_PATH") and self._is_job_of(env.get("GITHUB_WORKSPACE"))):
             return None
         try:
-            event = json.loads(Path(env["GITHUB_EVENT_PATH"]).read_bytes())
-        except (OSError, ValueError) as error:
+            return self._from_event(json.loads(Path(env["GITHUB_EVENT_PATH"]).read_bytes()), env)
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise UserError(
                 f"cannot read GitHub's event file ({error}). Give the base with --reflexion-base."
             ) from error
+
+    def _from_event(self, event: dict[str, Any], env: Mapping[str, str]) -> Base:
         if target := event.get("pull_request", {}).get("base"):
             name = target.get("ref", "the pull request's base")
             # GitHub checks out a merge commit of its own making, whose first parent is the target.
@@ -132,8 +146,9 @@ class _Finder:
         shared = {self.repository.answer("merge-base", ref, *heads): ref for ref in reversed(refs)}
         commits = [commit for commit in shared if commit]
         if not commits:
-            shallow = self.repository.answer("rev-parse", "--is-shallow-repository") == "true"
-            return self._unreachable(default) if shallow or not refs else Base(None, "no commit")
+            if self.repository.is_shallow() or not refs:
+                return self._unreachable(default)
+            return Base(None, f"no commit shared with {default}")
         nearest = min(commits, key=self._distance) if len(commits) > 1 else commits[0]
         return Base(nearest, shared[nearest].split("/", 2)[2])
 
@@ -150,7 +165,8 @@ class _Finder:
 
     def _exactly(self, commit: str, name: str) -> Base:
         if not self.repository.commit(commit):
-            return Base(self.head, name, fetch=f"git fetch --depth=1 origin {commit}")
+            depth = "--depth=1 " * self.repository.is_shallow()  # it would cut a full clone short
+            return Base(self.head, name, fetch=f"git fetch {depth}origin {shlex.quote(commit)}")
         return Base(self.repository.answer("merge-base", commit, self.head) or commit, name)
 
     def _shared_with(self, commit: str, name: str) -> Base:
@@ -158,10 +174,7 @@ class _Finder:
         return Base(shared, name) if shared else self._unreachable(name)
 
     def _unreachable(self, branch: str | None) -> Base:
-        shallow = self.repository.answer("rev-parse", "--is-shallow-repository") == "true"
-        wanted = branch or "*"
-        refspec = f"'+refs/heads/{wanted}:refs/remotes/origin/{wanted}'"
-        fetch = f"git fetch {'--unshallow ' * shallow}origin {refspec}"
+        fetch = _fetch_branches(self.repository, branch or "*")
         if not branch:
             fetch += " && git remote set-head origin --auto"
         return Base(self.head, branch or "the default branch", fetch=fetch)

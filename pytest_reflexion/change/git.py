@@ -58,7 +58,12 @@ class Repository:
         return self.answer("rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}")
 
     def branch(self) -> str | None:
-        return self.answer("symbolic-ref", "-q", "--short", "HEAD")
+        # Not --short, which says "heads/main" once a tag has the same name.
+        ref = self.answer("symbolic-ref", "-q", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+    def is_shallow(self) -> bool:
+        return self.answer("rev-parse", "--is-shallow-repository") == "true"
 
     def blobs(self, names: Iterable[str]) -> dict[str, bytes]:
         """Read objects by id or `REV:path`. Missing ones are left out."""

@@ -102,7 +102,7 @@ def committed(repository: Repository, commit: str | None) -> Tree:
     blobs, submodules = {}, set()
     for record in repository.records("ls-tree", "-r", "-z", commit) if commit else []:
         about, _, path = record.partition("\t")
-        if not path.startswith(_OURS):
+        if _is_judged(path):
             blobs[path] = about.rpartition(" ")[2]
         if about.startswith(SUBMODULE):
             submodules.add(path)
@@ -134,8 +134,14 @@ def working(repository: Repository) -> Tree:
             blobs[path] = blob
         else:
             blobs.pop(path, None)
-    blobs = {path: blob for path, blob in blobs.items() if not path.startswith(_OURS)}
+    blobs = {path: blob for path, blob in blobs.items() if _is_judged(path)}
     return Tree(repository, blobs, None, frozenset(untracked & blobs.keys()))
+
+
+def _is_judged(path: str) -> bool:
+    """What every run rewrites stays out, even after a careless `git add -A`."""
+    compiled = path.endswith(".pyc") and "__pycache__/" in path
+    return not (compiled or path.rpartition("/")[2] == ".coverage" or path.startswith(_OURS))
 
 
 def _hash(repository: Repository, paths: set[str], index: dict[str, str]) -> dict[str, str | None]:
@@ -150,7 +156,7 @@ def _hash(repository: Repository, paths: set[str], index: dict[str, str]) -> dic
         except OSError:
             continue
         if stat.S_ISLNK(status.st_mode):
-            target = os.fsencode(file.readlink())
+            target = os.readlink(bytes(file))  # noqa: PTH115 (pathlib would normalise it)
             found[path] = repository.output("hash-object", "--stdin", stdin=target).decode().strip()
         elif stat.S_ISDIR(status.st_mode):
             found[path] = (
