@@ -92,7 +92,6 @@ class Session(Observer):
     def watched(self) -> dict[str, str]:
         """Also the moment at which bad settings stop the run, before any test is spent on it."""
         if self._ready is None and self._link:
-            self._ready = Ready()
             try:
                 self._ready = self._link.ready()
             except UserError as error:
@@ -114,7 +113,7 @@ class Session(Observer):
         try:
             status = yield
         except SystemExit as error:
-            self.seen.interruption = f"sys.exit({error.code}) ended the run"
+            self.stopped_by(error)
             status = error.code if isinstance(error.code, int) else int(error.code is not None)
         except BaseException:
             self._close()

@@ -1,6 +1,7 @@
 """The one place that gathers a run's evidence, and hands it to the gate and the memory."""
 
 import importlib
+import json
 
 from pytest_reflexion import gate, waivers
 from pytest_reflexion.analyst import measuring, outputs
@@ -12,7 +13,7 @@ from pytest_reflexion.change.change import Change
 from pytest_reflexion.collect import copies, extent
 from pytest_reflexion.collect.coverage import Analysis
 from pytest_reflexion.collect.settings import of_git, tools
-from pytest_reflexion.evidence import Evidence, Partial
+from pytest_reflexion.evidence import Coverage, Evidence, Partial
 from pytest_reflexion.memory.companion import Companion
 from pytest_reflexion.observation import Observation, Test
 from pytest_reflexion.replay.promises import Inquiry
@@ -65,7 +66,9 @@ class Assessment:
         terminal = Terminal(ending.width, ending.colour)
         if run.failures or not memory_only:
             try:
-                write_atomically(self._state.bundle, bundle.model_dump_json(indent=1) + "\n")
+                # Not pydantic's writer, which refuses a path that is not UTF-8.
+                text = json.dumps(content, indent=1, ensure_ascii=False)
+                write_atomically(self._state.bundle, text + "\n")
             except OSError as error:
                 self._state.withdraw_verdict()
                 raise self._state.unwritable(error) from error
@@ -83,7 +86,7 @@ class Assessment:
             change, run, request.invocation, request.start, request.folder, settings.suite
         )
         evidence = Evidence(change, settings, run, copies.executed(change, run))
-        if request.memory_only:
+        if request.memory_only or (run.interruption and request.may_be_inner_loop):
             evidence.partial = Partial("the command line", [])
         elif not run.collection_errors and not run.interruption:
             evidence.partial = extent.judge(
@@ -97,7 +100,7 @@ class Assessment:
         if not request.gating:
             self._state.withdraw_verdict()
         final = tree.working(change.repository)
-        evidence.changed_during_run = outputs.tampered(change, final, run)
+        appeared = outputs.appeared(change, final)  # before a build, which may well copy code
         evidence.setting_changes = self._settings.loosened + self._setting_changes
         evidence.setting_changes += of_git.newly_ignored(change, run)
         evidence.proposed_settings = self._settings.proposed
@@ -109,10 +112,14 @@ class Assessment:
                 evidence.coverage = measuring.measure(
                     self._analysis, change, run, evidence.executed, runner
                 )
+        elif settings.coverage and not evidence.partial:
+            evidence.coverage = Coverage(problem="the tests ran another copy of the code")
         evidence.checks = self._checks.finish()
-        if settings.commands:
+        # After Ctrl-C nobody wants to wait for a build, and the run blocks whatever it says.
+        if settings.commands and not run.interruption:
+            evidence.checks += self._checks.run_commands()
             final = tree.working(change.repository)
-            evidence.changed_during_run = outputs.tampered(change, final, run)
+        evidence.changed_during_run = outputs.tampered(change, final, run) + appeared
         return evidence, final
 
     def _remember(

@@ -29,8 +29,7 @@ def build(
     secrets = known_secrets()
 
     def safe(text: str) -> str:
-        # A path that is not UTF-8 cannot be written as JSON.
-        return redact(text, secrets).encode(errors="replace").decode()
+        return redact(text, secrets)
 
     installed = environment.packages()
     reasons = Counter(map(safe, run.skips.values())).most_common(_MOST_REASONS)
@@ -61,7 +60,7 @@ def build(
         tree=bundle.Tree(hash=final.hash(without=set(outputs)), outputs=outputs),
         change=[
             bundle.ChangedFile(
-                path=file.path.encode(errors="replace").decode(),
+                path=file.path,
                 old_path=file.old_path,
                 added=len(file.added_lines),
                 removed=len(file.removed_lines),

@@ -24,9 +24,12 @@ class Checks:
         self._start("lint", lambda: lint.check(change, timeout))
 
     def finish(self) -> list[Check]:
-        """Commands run now, one by one: a build may replace what the tests are using."""
         self.start_checkers()
-        results = [self._started[name].result() for name in ("lint", "types")]
+        return [self._started[name].result() for name in ("lint", "types")]
+
+    def run_commands(self) -> list[Check]:
+        """After the tests, and one by one: a build may replace what they are using."""
+        results = []
         cwd = self._change.repository.root / self._change.configs("reflexion")[1].folder
         for name, line in self._settings.commands.items():
             began = time.monotonic()

@@ -18,8 +18,10 @@ def measure(
     executed: dict[str, set[int]],
     runner: Runner,
 ) -> Coverage:
+    if not run.finished:
+        return Coverage(problem="the run did not finish")
     coverage = analysis.measure(change, run, executed)
-    if run.failures or not run.finished or not run.lines:
+    if run.failures or not run.lines:
         return coverage
     hidden = [file for path, file in coverage.changed.items() if path not in executed]
     unknown = sum(len(file.missed) + len(file.unmeasured) for file in hidden)

@@ -22,8 +22,7 @@ def begin(request: Request) -> Opening:
     change = find_change(Repository(request.root), request.base, request.project)
     settings = settings_for(change)
     checks = Checks(change, settings.in_force, request.folder)
-    # A report-only run with arguments may turn out to be partial, and then needs no checks.
-    if request.gating or not (request.invocation.narrowing or request.invocation.others):
+    if not request.may_be_inner_loop:  # which needs no checks
         checks.start_checkers()
     return Opening(change, settings, checks)
 

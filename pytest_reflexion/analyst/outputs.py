@@ -26,6 +26,11 @@ def tampered(change: Change, final: Tree, run: Observation) -> list[str]:
     )
 
 
+def appeared(change: Change, final: Tree) -> list[str]:
+    """Code that came too late to be collected or checked."""
+    return [path for path in final.python_files if path not in change.after]
+
+
 def _differing(change: Change, final: Tree) -> set[str]:
     return {path for path, _ in change.after.blobs.items() ^ final.blobs.items()}
 

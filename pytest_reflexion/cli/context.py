@@ -43,8 +43,7 @@ class LastRun:
             if run.complete != (content["verdict"] == "complete"):
                 raise ValueError("its verdict and its flags disagree")
             Terminal(80, colour=False).summary(content)
-            _ = content["tree"]["hash"], content["tree"]["outputs"], content["project"]
-            _ = content["command"], content["folder"], content["base"]["accepted"]
+            _require_shape(content)
         except FileNotFoundError:
             raise NoVerdict(f"there is no evidence: no run has finished here. {RERUN}") from None
         except (
@@ -85,6 +84,20 @@ class LastRun:
                 f"but the base is {found.name} ({(found.commit or 'nothing')[:7]}). {RERUN} "
                 "If you chose that base yourself, name it here too, with --base."
             )
+
+
+def _require_shape(content: object) -> None:
+    """The fields that the summary does not show. pydantic would double the time of `verify`."""
+    match content:
+        case {
+            "tree": {"hash": str(), "outputs": [*outputs]},
+            "base": {"accepted": bool()},
+            "command": [*command],
+            "folder": str(),
+            "project": str(),
+        } if all(isinstance(word, str) for word in (*outputs, *command)):
+            return
+    raise ValueError("a field is missing, or of the wrong kind")
 
 
 def terminal() -> Terminal:

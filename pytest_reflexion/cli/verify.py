@@ -10,7 +10,8 @@ from pathlib import Path
 from pytest_reflexion.change import configs, tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.cli.context import LastRun, NoVerdict, say, show, terminal
-from pytest_reflexion.state import find_root
+from pytest_reflexion.errors import UserError
+from pytest_reflexion.state import State, find_root
 
 # These say that the run was not a fair one, rather than that the change is wanting.
 _WORTH_A_RERUN = {"partial-run", "run-aborted", "tree-changed", "base-unreachable", "wrong-copy"}
@@ -25,8 +26,7 @@ def main(options: argparse.Namespace) -> int:
     except NoVerdict as error:
         if not options.run:
             raise
-        say(f"reflexion: {str(error).partition('. ')[0].rstrip('.')}. Running pytest.")
-        _run_pytest(options.base)
+        _run_pytest(options.base, why=str(error).partition(". ")[0].rstrip("."))
         last = LastRun.load()
         last.require_fresh(options.base)
     else:
@@ -44,13 +44,29 @@ def project_here(repository: Repository) -> str:
     return next(projects, "")
 
 
-def _run_pytest(base: str | None) -> None:
+def _last_project(state: State) -> str:
+    match state.recall("evidence"):
+        case {"project": str(project)} if (state.root / project).is_dir():
+            return project
+    return ""
+
+
+def _run_pytest(base: str | None, why: str) -> None:
+    from pytest_reflexion.analyst import opening  # a fresh verdict needs none of this
+
     repository = Repository(find_root(Path.cwd()))
-    last = repository.state.recall("evidence")
-    project = project_here(repository) or (isinstance(last, dict) and last.get("project")) or ""
-    suite = configs.nearest(tree.working(repository), "reflexion", project).values.get("suite", "")
-    command = [sys.executable, "-m", "pytest", "--reflexion", *shlex.split(str(suite))]
+    project = project_here(repository) or _last_project(repository.state)
+    # Bad settings and a bad base are told here, once, before any test is collected.
+    suite = opening.settings_for(opening.find_change(repository, base, project)).in_force.suite
+    say(f"reflexion: {why}. Running pytest.")
+    command = [sys.executable, "-m", "pytest", "--reflexion", *shlex.split(suite)]
     command += [f"--reflexion-base={base}"] if base else []
     # The user's terminal is pytest's, and git's variables from a hook must not reach the tests.
     env = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_INDEX_FILE")}
-    subprocess.run(command, cwd=repository.root / project, env=env, check=False)
+    repository.state.withdraw_verdict()  # pytest may stop before it loads us
+    done = subprocess.run(command, cwd=repository.root / project, env=env, check=False)
+    if not repository.state.bundle.exists():
+        raise UserError(
+            f"pytest exited with {done.returncode} and left no verdict. Mend what it says above; "
+            "if it says nothing, look for a test that ends the process."
+        )

@@ -47,14 +47,19 @@ class Observer:
         return dict(getattr(self.config, "workerinput", {}).get(_OUTPUT, {}))
 
     def stopped_by(self, error: BaseException) -> None:
-        """pytest ended before its session began."""
-        if path := getattr(error, "path", None):  # a conftest that could not be imported
+        """An exception ended pytest, rather than a test."""
+        if type(error).__name__ == "ConftestImportFailure":  # which pytest does not export
+            path = vars(error)["path"]
             name = self._locator.relative(str(path)) or str(path)
             self.seen.failures.append(describe(error, name, name, "collect", self._locator))
+        elif isinstance(error, SystemExit):
+            self._interrupted(f"sys.exit({error.code!r}) ended the run")
+        elif isinstance(error, pytest.exit.Exception):
+            self._interrupted(f"pytest.exit({error.msg!r}) ended the run")
+        elif isinstance(error, KeyboardInterrupt):
+            self._interrupted("the run was interrupted")
         else:
-            self.seen.interruption = (
-                f"{type(error).__name__}({error}) before any test was collected"
-            )
+            self._interrupted(f"pytest itself failed with {type(error).__name__}")
 
     def finish(self, status: int) -> Observation:
         self._stop_tracer()
@@ -100,13 +105,13 @@ class Observer:
             self._tracer.resume()
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-        if isinstance(excinfo.value, pytest.exit.Exception):
-            self.seen.interruption = f"pytest.exit({excinfo.value.msg!r}) ended the run"
-        elif not (self.seen.collection_errors or self.seen.workers):
-            self.seen.interruption = "the run was interrupted"
+        # pytest and xdist raise subclasses over failures, which speak for themselves.
+        stops_early = excinfo.type is not KeyboardInterrupt and self.seen.failures
+        if isinstance(excinfo.value, pytest.exit.Exception) or not stops_early:
+            self.stopped_by(excinfo.value)
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-        self.seen.interruption = f"pytest itself failed with {excinfo.typename}"
+        self.stopped_by(excinfo.value)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, exitstatus: int) -> None:
@@ -130,21 +135,25 @@ class Observer:
             self.seen.merge(pickle.loads(output[_OUTPUT]))
             output[_OUTPUT] = None  # xdist may announce one node twice
         elif _OUTPUT not in output:
-            self.seen.interruption = self.seen.interruption or "an xdist worker died"
+            self._interrupted("an xdist worker died")
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str) -> None:
         self.seen.interruption = f"an xdist worker died while it ran {crashitem}"
 
+    def _interrupted(self, how: str) -> None:
+        """The first cause is the true one: the others follow from it."""
+        self.seen.interruption = self.seen.interruption or how
+
     def _start_tracer(self) -> "Tracer | None":
-        options = self.config.known_args_namespace
-        if options.usepdb or options.trace or _is_debugged():
+        options = vars(self.config.known_args_namespace)  # any plugin may be switched off
+        if options.get("usepdb") or options.get("trace") or _is_debugged():
             self.seen.lines = Lines(problem="nothing is traced under a debugger")
             return None
         from pytest_reflexion.observe.tracer import Tracer  # coverage takes a while to import
 
         # pytest-cov's hook may run before ours or after it, so its options decide.
-        with_cov = bool(getattr(options, "cov_source", None)) and not options.no_cov
+        with_cov = bool(options.get("cov_source")) and not options.get("no_cov")
         return Tracer(self._locator, self.brief.folder, expect_another=with_cov)
 
     def _stop_tracer(self) -> None:
