@@ -1,0 +1,207 @@
+"""Changed lines and the total, under each way of running code and of tracing it."""
+
+import shutil
+import sys
+
+import pytest
+
+from tests.run.helpers import POINTS, TEST_POINTS, configure, place, said
+
+WHOLE = {"covered": [1, 2, 3, 4, 5, 6], "missed": [], "unmeasured": []}
+
+
+@pytest.fixture
+def tested(project):
+    project.write({"calc/loyalty.py": POINTS, "tests/test_loyalty.py": TEST_POINTS})
+    return project
+
+
+def lines(run, path="calc/loyalty.py"):
+    return run.bundle["coverage"]["files"][path]
+
+
+def test_untested_code_blocks_with_its_lines(project):
+    project.append("calc/core.py", POINTS)
+    project.write(
+        {
+            "calc/plugins/unimported.py": "A = 1\nB = 2\n",
+            "calc/excused.py": "def f():  # pragma: no cover\n    return 1\n",
+            "calc/tool.py": "if __name__ == '__main__':\n    print(1)\n",
+        }
+    )
+    run = project.gate()
+    run.assert_blocked(*["changed-coverage"] * 3)
+    assert lines(run, "calc/core.py")["covered"] == [9]
+    missed = {path: file["missed"] for path, file in run.bundle["coverage"]["files"].items()}
+    assert missed == {
+        "calc/core.py": [10, 11, 12, 13, 14],
+        "calc/plugins/unimported.py": [1, 2],
+        "calc/excused.py": [1, 2],
+        "calc/tool.py": [],
+    }
+    assert place(run.blocking[0]) == ("calc/core.py", 10)
+    assert "no test runs 5 changed statements, at lines 10-14" in said(run)
+
+
+def test_moved_code_is_not_changed_and_four_missed_lines_pass(project):
+    project.begin({"calc/loyalty.py": POINTS, "calc/rewards.py": ""})
+    project.write({"calc/loyalty.py": "A = 1\nB = 2\nC = 3\nD = 4\n", "calc/rewards.py": POINTS})
+    run = project.gate()
+    run.assert_complete()
+    assert "changed lines 0/4" in run.output
+
+
+@pytest.mark.parametrize("options", [(), ("-n", "2"), ("--cov",)], ids=["alone", "xdist", "cov"])
+def test_children_and_threads_are_measured(project, options):
+    names = ("command", "fork", "spawn", "thread")
+    project.write({f"calc/by_{name}.py": POINTS.replace("points", name) for name in names})
+    project.write(
+        {
+            "tests/test_children.py": """
+                import subprocess, sys
+                from concurrent.futures import ThreadPoolExecutor
+                from multiprocessing import get_context
+
+                from calc import by_fork, by_spawn, by_thread
+
+                def test_command():
+                    code = "from calc.by_command import *; print(command(2000))"
+                    assert int(subprocess.check_output([sys.executable, "-c", code])) == 22
+
+                def test_pools():
+                    for function in (by_fork.fork, by_spawn.spawn):
+                        with get_context(function.__name__).Pool(1) as pool:
+                            assert pool.apply(function, [2000]) == 22
+
+                def test_thread():
+                    assert ThreadPoolExecutor().submit(by_thread.thread, 2000).result() == 22
+            """
+        }
+    )
+    run = project.gate(*options)
+    run.assert_complete()
+    assert run.bundle["coverage"]["files"] == {f"calc/by_{name}.py": WHOLE for name in names}
+
+
+def test_a_child_that_is_terminated_while_it_saves_keeps_its_lines(project):
+    methods = ("fork", "spawn")
+    project.write({f"calc/by_{name}.py": POINTS.replace("points", name) for name in methods})
+    project.write(
+        {
+            "tests/test_children.py": """
+                import os, signal
+                from multiprocessing import get_context
+
+                import coverage
+
+                from calc import by_fork, by_spawn
+
+                def work(function):
+                    def interrupted(data, lines):
+                        os.kill(os.getpid(), signal.SIGTERM)
+                        add_lines(data, lines)
+
+                    add_lines = coverage.CoverageData.add_lines
+                    coverage.CoverageData.add_lines = interrupted
+                    function(2000)
+
+                def test_children():
+                    for function in (by_fork.fork, by_spawn.spawn):
+                        child = get_context(function.__name__).Process(target=work, args=[function])
+                        child.start()
+                        child.join()
+                        assert child.exitcode == -signal.SIGTERM
+            """
+        }
+    )
+    run = project.gate()
+    assert run.bundle["coverage"]["files"] == {f"calc/by_{name}.py": WHOLE for name in methods}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [("--cov=calc", "--cov-branch"), ("--cov=calc", "-n", "2"), ("--cov=calc", "--no-cov")],
+    ids=["branches", "xdist", "switched off"],
+)
+def test_beside_pytest_cov_both_see_everything(tested, options):
+    run = tested.gate(*options)
+    run.assert_complete()
+    assert (lines(run), run.bundle["coverage"]["total"]) == (WHOLE, 100)
+    assert "--no-cov" in options or "100%" in said(run).partition("TOTAL")[2][:20]
+
+
+def test_a_narrow_cov_neither_hides_nor_blames(tested):
+    tested.write({"calc/untested.py": POINTS.replace("points", "stars")})
+    run = tested.gate("--cov=calc.core")
+    run.assert_blocked("changed-coverage")
+    assert run.flag("changed-coverage")["path"] == "calc/untested.py"
+    assert lines(run) == WHOLE
+
+
+def test_under_coverage_run(tested):
+    coverage = (sys.executable, "-m", "coverage")
+    run = tested.run(*coverage, "run", "--source=calc", "-m", "pytest", "--reflexion")
+    run.assert_complete()
+    assert lines(run) == WHOLE
+    assert tested.run(*coverage, "report", "--format=total").output.strip() == "100"
+
+
+def test_lines_that_ran_before_measuring_are_not_missed(project):
+    project.write({"calc/early.py": "".join(f"A{n} = {n}\n" for n in range(6))})
+    run = project.gate("-p", "calc.early")
+    run.assert_complete()
+    assert lines(run, "calc/early.py")["unmeasured"] == [1, 2, 3, 4, 5, 6]
+
+
+def test_an_installed_copy_counts_while_it_is_the_same(tested, tmp_path):
+    tested.edit("pyproject.toml", 'pythonpath = ["."]', "")
+    site = tmp_path / "site-packages"
+    shutil.copytree(tested.root / "calc", site / "calc")
+    command = (sys.executable, "-P", "-m", "pytest", "--reflexion")
+    run = tested.run(*command, env={"PYTHONPATH": site})
+    run.assert_complete()
+    assert lines(run) == WHOLE
+
+    tested.edit("calc/loyalty.py", "500", "5")
+    run = tested.run(*command, env={"PYTHONPATH": site})
+    run.assert_blocked("wrong-copy")
+    assert run.flag("wrong-copy")["path"] == "calc/loyalty.py"
+    assert "coverage not measured: the tests ran another copy" in said(run)
+
+
+def test_fail_under_is_not_rounded(project):
+    project.write({"calc/__init__.py": "".join(f"A{n} = {n}\n" for n in range(244))})
+    configure(project, "[tool.coverage.report]\nfail_under = 99.9")
+    project.append("calc/core.py", "def negate(a):\n    return -a\n")
+    run = project.gate()
+    run.assert_blocked("total-coverage")
+    assert "fell from 100.00% to 99.60%" in said(run)
+
+
+def test_a_project_already_under_its_threshold_is_not_blocked(project):
+    project.write({"calc/loyalty.py": POINTS})
+    configure(project, "[tool.coverage.report]\nfail_under = 90")
+    project.append("calc/core.py", "def negate(a):\n    return -a\n")
+    project.gate().assert_complete()
+
+
+def test_baseline_gives_the_change_from_the_base(project):
+    project.begin({"calc/loyalty.py": POINTS}).write({"tests/test_loyalty.py": TEST_POINTS})
+    assert "Coverage on the base is 40.0%" in project.cli("baseline").output
+    run = project.gate()
+    assert run.bundle["coverage"]["change_from_base"] == 60
+    assert "100.0% (+60.0 from base)" in run.output
+
+
+def test_nothing_is_traced_under_a_debugger(tested):
+    tested.write({"conftest.py": "import sys\nassert sys.gettrace() is None\n"})
+    run = tested.gate("--pdb")
+    run.assert_blocked("changed-coverage")
+    assert "not measured: nothing is traced under a debugger" in said(run)
+
+
+def test_coverage_can_be_switched_off(project):
+    configure(project, "coverage = false").write({"calc/loyalty.py": POINTS})
+    run = project.gate()
+    run.assert_complete()
+    assert "coverage off" in said(run)

@@ -1,0 +1,47 @@
+"""Without our options, or when pytest only lists things, nothing of ours happens."""
+
+import pytest
+
+
+def test_nothing_is_imported_or_written_when_off(pytester):
+    pytester.makepyfile("""
+        import sys
+
+        def test_modules():
+            ours = {name for name in sys.modules if name.startswith("pytest_reflexion")}
+            assert ours == {"pytest_reflexion", "pytest_reflexion.plugin"}
+            assert not {"coverage", "pydantic", "mypy", "ruff"} & sys.modules.keys()
+    """)
+    result = pytester.runpytest_subprocess("-p", "no:pytest_cov", "-p", "no:hypothesispytest")
+    result.assert_outcomes(passed=1)
+    assert "reflexion:" not in result.stdout.str()
+    assert not (pytester.path / ".reflexion").exists()
+
+
+@pytest.mark.parametrize("option", ["--collect-only", "--help"])
+def test_listings_are_inert(project, option):
+    run = project.gate(option)
+    assert run.status == 0
+    assert not (project.root / ".reflexion").exists()
+
+
+def test_collect_only_in_the_environment_is_no_pass(project):
+    run = project.gate(env={"PYTEST_ADDOPTS": "--collect-only"})
+    run.assert_blocked("run-aborted")
+
+
+def test_tests_behave_as_before(project):
+    project.append(
+        "tests/test_core.py",
+        """
+        def test_nothing_of_ours_shows(capsys):
+            import os, sys
+            assert "pydantic" not in sys.modules
+            assert not [name for name in os.environ if "REFLEXION" in name]
+            print("hello")
+            assert capsys.readouterr().out == "hello\\n"
+        """,
+    )
+    project.gate(
+        "-W", "error", "-p", "no:asyncio", "-p", "no:debugging", "-p", "no:cacheprovider"
+    ).assert_complete()
