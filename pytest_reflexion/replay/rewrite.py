@@ -93,6 +93,9 @@ class _Rewriter(ast.NodeTransformer):
         if (old := self._resolved(node)) and old in self._renames.places:
             return _reach(self._renames.places[old])
         if dotted(node) not in self._chains:
+            # A package may have exported the old name, and not export the new.
+            if old and (place := self._renamed_export(old)):
+                return _reach(place)
             node.attr = self._name(node.attr)
         self.generic_visit(node)
         return node
@@ -128,6 +131,14 @@ class _Rewriter(ast.NodeTransformer):
                 if re.fullmatch(r"\w+(\.\w+)+", text) and self._is_same_target(text, target):
                     return ast.Constant(target)
         return node
+
+    def _renamed_export(self, old: str) -> str | None:
+        package, _, name = old.rpartition(".")
+        places = self._renames.places.items()
+        inside = (
+            new for was, new in places if was.startswith(f"{package}.") and was.endswith(f".{name}")
+        )
+        return next(inside, None) if self._name(name) != name else None
 
     def _is_same_target(self, old: str, new: str) -> bool:
         homes = {

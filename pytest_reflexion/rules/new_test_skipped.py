@@ -10,7 +10,7 @@ See that it runs somewhere, such as in CI.
 from collections.abc import Iterator
 
 from pytest_reflexion.evidence import Evidence
-from pytest_reflexion.flags import some
+from pytest_reflexion.flags import subject
 from pytest_reflexion.observation import RAN
 from pytest_reflexion.rules._edits import edited_tests
 from pytest_reflexion.rules.rule import Sighting, rule
@@ -26,7 +26,7 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
             resting.setdefault(edit.file.path, []).append((edit.qualname, edit.node.lineno))
     for path, tests in resting.items():
         names = [name for name, _ in tests]
-        yield Sighting(path, tests[0][1], f"{some(names)} is new, and did not run here", names)
+        yield Sighting(path, tests[0][1], f"{subject(names)} new, and did not run here", names)
     for path, reason in evidence.run.skips.items():
         if path in evidence.change.after and path not in evidence.change.before:
             yield Sighting(path, None, f"this file is new, and is skipped here ({reason})")

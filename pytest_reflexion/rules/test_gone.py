@@ -26,7 +26,7 @@ from pytest_reflexion.change.syntax import (
     words,
 )
 from pytest_reflexion.evidence import Evidence, Lost
-from pytest_reflexion.flags import some
+from pytest_reflexion.flags import subject
 from pytest_reflexion.observation import RAN
 from pytest_reflexion.rules._edits import edited_tests, place_of, short
 from pytest_reflexion.rules.rule import Sighting, rule
@@ -45,8 +45,8 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
             by_file.setdefault(path, []).extend(lost.test.key + case for case in lost.cases)
     for tests in by_file.values():
         path, line = place_of(evidence, tests[0])
-        state = "is no longer collected" if line else "is gone"
-        message = f"{some(short(tests))} ran on {evidence.change.base.name}, but {state}"
+        state = "no longer collected" if line else "gone"
+        message = f"{subject(short(tests))} {state}, after running on {evidence.change.base.name}"
         yield Sighting(path, line, message, short(tests))
 
 

@@ -11,7 +11,7 @@ Let it run again. If it has to rest, waive the flag with the reason.
 from collections.abc import Iterator
 
 from pytest_reflexion.evidence import Evidence
-from pytest_reflexion.flags import some
+from pytest_reflexion.flags import subject
 from pytest_reflexion.rules._edits import place_of, short
 from pytest_reflexion.rules.rule import Sighting, rule
 
@@ -32,6 +32,6 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
             tests += [lost.test.key + case for case in lost.cases]
     for (path, state), tests in groups.items():
         reason = evidence.run.skips.get(tests[0]) or evidence.run.skips.get(path)
-        message = f"{some(short(tests))} ran on {evidence.change.base.name}, but is {state} now"
-        message += f" ({reason})" if reason else ""
+        message = f"{subject(short(tests))} {state} now" + f" ({reason})" * bool(reason)
+        message += f", after running on {evidence.change.base.name}"
         yield Sighting(*place_of(evidence, tests[0]), message, (state, short(tests)))

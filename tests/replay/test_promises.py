@@ -173,3 +173,13 @@ def test_a_flaky_test_that_fails_once_in_replay_breaks_no_promise(project, tmp_p
     project.edit("tests/conftest.py", "1", "2")
     project.gate().assert_complete()
     assert (tmp_path / "runs").read_text() == "xxx"
+
+
+def test_a_renamed_function_that_the_package_no_longer_exports(project):
+    test = "import calc\n\ndef test_exported():\n    assert calc.add(1, 1) == 2\n"
+    project.begin({"calc/__init__.py": "from calc.core import add\n", "tests/test_api.py": test})
+    for name in ("calc/core.py", "tests/test_core.py"):
+        project.write({name: project.read(name).replace(" add", " _add")})
+    test = test.replace("import calc", "from calc.core import _add").replace("calc.add", "_add")
+    project.write({"calc/__init__.py": "", "tests/test_api.py": test})
+    project.gate().assert_complete()
