@@ -88,6 +88,9 @@ class Session(Observer):
         self._style = (shutil.get_terminal_size().columns, False)
         # Tests may fork, or end without restoring the streams.
         self._pid, self._stdout = os.getpid(), sys.stdout
+        # A bad command line stops pytest before its main hook, and its caller may live on.
+        self._reached_main = False
+        config.add_cleanup(lambda: None if self._reached_main else self._close())
 
     def watched(self) -> dict[str, str]:
         """Also the moment at which bad settings stop the run, before any test is spent on it."""
@@ -110,6 +113,7 @@ class Session(Observer):
     # Outermost, so that every report is written and pytest's exit code is final.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_cmdline_main(self) -> Generator[None, int, int]:
+        self._reached_main = True
         try:
             status = yield
         except SystemExit as error:

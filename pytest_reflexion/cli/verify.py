@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pytest_reflexion.change import configs, tree
 from pytest_reflexion.change.git import Repository
-from pytest_reflexion.cli.context import LastRun, NoVerdict, say, show, terminal
+from pytest_reflexion.cli.context import RERUN, LastRun, NoVerdict, say, show, terminal
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.state import State, find_root
 
@@ -21,6 +21,7 @@ def main(options: argparse.Namespace) -> int:
     try:
         last = LastRun.load()
         last.require_fresh(options.base)
+        _require_this_project(last)
         if options.run and any(flag.blocks and flag.rule in _WORTH_A_RERUN for flag in last.flags):
             raise NoVerdict("the last run was not a whole one.")
     except NoVerdict as error:
@@ -42,6 +43,16 @@ def project_here(repository: Repository) -> str:
         return config.folder
     projects = (f for f in tree.folders(here) if f"{f}/pyproject.toml" in now)
     return next(projects, "")
+
+
+def _require_this_project(last: LastRun) -> None:
+    """In a monorepo, one member's tests say nothing about another's."""
+    judged, here = last.state.root / last.content["project"], Path.cwd().resolve()
+    if not (here.is_relative_to(judged) or judged.is_relative_to(here)):
+        if project := project_here(Repository(last.state.root)):
+            raise NoVerdict(
+                f"the evidence is of {last.content['project']}/, not {project}/. {RERUN}"
+            )
 
 
 def _last_project(state: State) -> str:

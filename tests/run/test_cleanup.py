@@ -96,3 +96,15 @@ def test_a_signal_during_a_command(project, temp, number, status):
     assert signalled(project, number)[0] == status
     assert eventually(lambda: not leftovers(temp)), leftovers(temp)
     assert not (project.root / ".reflexion/evidence.json").exists()
+
+
+def test_a_bad_command_line_in_a_program_that_lives_on(project, temp):
+    program = """
+        import os, sys, pytest
+        assert pytest.main(["--reflexion", "--nonsense"]) == 4
+        assert sys.gettrace() is None
+        assert os.listdir(os.environ["TMPDIR"]) == []
+    """
+    project.write({"../program.py": program})
+    run = project.run(sys.executable, "../program.py")
+    assert run.status == 0, run.output

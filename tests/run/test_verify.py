@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.project import CALC
 from tests.run.helpers import POINTS, TEST_POINTS, break_add
 
 
@@ -82,3 +83,13 @@ def test_a_damaged_bundle_is_never_complete(project):
 @pytest.mark.parametrize("command", [["verify", "--run"], ["baseline"]], ids=" ".join)
 def test_a_bad_base_gets_one_message(project, command):
     assert_refused(project.cli(*command, "--base=mian"), "the base 'mian' is not a commit here")
+
+
+def test_one_member_of_a_monorepo_does_not_vouch_for_another(empty):
+    empty.begin({f"{name}/{path}": text for name in ("api", "web") for path, text in CALC.items()})
+    run = empty.gate(cwd="api")
+    run.assert_complete()
+    assert run.bundle["project"] == "api"
+    empty.cli("verify").assert_complete()
+    assert_refused(empty.cli("verify", cwd="web"), "the evidence is of api/, not web/")
+    assert empty.cli("verify", "--run", cwd="web").bundle["project"] == "web"
