@@ -1,11 +1,14 @@
 """Remove secrets from text before it is stored or printed."""
 
+import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, unquote
 
 MASK = "[redacted]"
 
@@ -28,12 +31,18 @@ _SHAPES = re.compile(
     r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
     r"|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
 )
+_URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/]{5,})@")
 # In each, group 1 stays and the rest of the match goes.
 _AFTER_A_LABEL = [
     re.compile(r"(://[^\s/:@'\"]{0,200}:)(?![{$%\[])[^\s/'\"]{1,500}(?=@)"),
     re.compile(r"(\b(?:Bearer|Basic) )(?=[\w.~+/=-]*[\d=])[\w.~+/=-]{8,}"),
     re.compile(
         rf"({_SECRET_WORD}(?:_key)?[\"']?\]?(?:: ?str)? ?(?:==?|:) ?b?[\"'])"
+        r"(?![{$%\[])[^\"'\s]{6,}(?=[\"'])",
+        re.I,
+    ),
+    re.compile(
+        rf"((?:env|environ\.get|setdefault)\([\"']\w*{_SECRET_WORD}(?:_key)?[\"'], ?[\"'])"
         r"(?![{$%\[])[^\"'\s]{6,}(?=[\"'])",
         re.I,
     ),
@@ -44,33 +53,42 @@ _AFTER_A_LABEL = [
 ]
 _GIVEAWAY = re.compile(r"[@=: ]|[\w-]{19}")
 _ELLIPSIS = re.compile(r"([^\s'\"]{0,200}?)\.\.\.([^\s'\"]{0,200})")
-_from_files: dict[str, str] = {}
+_ASSIGNMENT = re.compile(r"(?m)^ *(?:export )?(\w+) *= *(?:([\"'])((?s:.*?))\2|(.*?)(?: #.*)?$)")
+_from_files: dict[tuple[str, str], None] = {}  # names with their values, in order
 
 
 def include_env_files(*folders: Path) -> None:
     """Treat values in `.env` files like those in the environment: tests often load them."""
     for path in (path for folder in folders for path in folder.glob(".env*")):
-        if path.is_file() and not path.name.endswith((".example", ".sample", ".template")):
-            text = path.read_text("utf-8-sig", errors="replace")
-            for name, value in re.findall(r"(?m)^(?:export )?(\w+) *= *[\"']?([^\"'\n]+)", text):
-                _from_files[f"{name}_{len(_from_files)}"] = value.strip()
+        with suppress(OSError):
+            if path.is_file() and not path.name.endswith((".example", ".sample", ".template")):
+                for name, _, quoted, plain in _ASSIGNMENT.findall(
+                    path.read_text("utf-8-sig", "replace")
+                ):
+                    _from_files[name, quoted or plain.strip()] = None
 
 
 def known_secrets(environ: Mapping[str, str] = os.environ) -> tuple[str, ...]:
-    return _secret_values((*environ.items(), *_from_files.items()))
+    return _secret_values((*environ.items(), *_from_files))
 
 
 def redact(text: str, secrets: tuple[str, ...] | None = None) -> str:
-    """Mask secrets. Pass `known_secrets()` when there are many texts."""
+    """Mask secrets, leaving each line in its place. For many texts, pass `known_secrets()`."""
     secrets = known_secrets() if secrets is None else secrets
+    text = encodable(text)
     for secret in secrets:
-        text = text.replace(secret, MASK)
+        text = text.replace(secret, MASK + "\n" * secret.count("\n"))
     if secrets and "..." in text:
         text = _ELLIPSIS.sub(lambda match: _mask_stumps(match, secrets), text)
     text = _SHAPES.sub(lambda match: MASK + "\n" * match[0].count("\n"), text)
     for pattern in _AFTER_A_LABEL:
         text = pattern.sub(rf"\1{MASK}", text)
     return text
+
+
+def encodable(text: str) -> str:
+    """Bytes that were not UTF-8 reach Python as surrogates, which SQLite and JSON refuse."""
+    return text.encode(errors="replace").decode()
 
 
 def may_hold_secret(text: str, secrets: tuple[str, ...]) -> bool:
@@ -83,7 +101,7 @@ def redact_all(value: Any, secrets: tuple[str, ...] | None = None) -> Any:
     secrets = known_secrets() if secrets is None else secrets
     if isinstance(value, dict):
         return {
-            key: MASK
+            redact(key, secrets): MASK
             if isinstance(item, str) and item and re.fullmatch(rf"(?i)\w*{_SECRET_WORD}", key)
             else redact_all(item, secrets)
             for key, item in value.items()
@@ -95,16 +113,32 @@ def redact_all(value: Any, secrets: tuple[str, ...] | None = None) -> Any:
 
 @lru_cache(maxsize=4)
 def _secret_values(variables: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
-    values = set()
-    for name, value in variables:
-        if _SECRET_NAME.search(name):
-            if len(value) >= 5 and value.lower() != "false":
-                values.add(value)
-        elif len(value) >= 8 and not (
-            _PUBLIC_NAME.fullmatch(name) or _ORDINARY_VALUE.fullmatch(value)
-        ):
-            values.add(value)
-    return tuple(sorted(values, key=len, reverse=True))
+    values = {value for name, value in variables if _is_secret(name, value)}
+    values |= {part for value in values for part in _parts(value)}
+    spellings = {spelling for value in values for spelling in _spellings(encodable(value))}
+    return tuple(sorted(spellings, key=lambda value: (-len(value), value)))
+
+
+def _is_secret(name: str, value: str) -> bool:
+    if _SECRET_NAME.search(name):
+        return len(value.strip()) >= 5 and value.lower() != "false"
+    if _URL_PASSWORD.search(value):
+        return True
+    return len(value) >= 8 and not (
+        _PUBLIC_NAME.fullmatch(name) or _ORDINARY_VALUE.fullmatch(value)
+    )
+
+
+def _parts(value: str) -> Iterator[str]:
+    """Code takes URLs apart, and pytest shows long strings line by line."""
+    for password in _URL_PASSWORD.findall(value):
+        if not (password.isalpha() and password.islower()):  # `postgres` is a word in code too
+            yield from (password, unquote(password))
+    yield from (line.strip() for line in value.splitlines() if len(line.strip()) >= 16)
+
+
+def _spellings(value: str) -> set[str]:
+    return {value, repr(value)[1:-1], json.dumps(value)[1:-1], quote(value), quote(value, safe="")}
 
 
 def _mask_stumps(match: re.Match[str], secrets: tuple[str, ...]) -> str:

@@ -2,8 +2,8 @@
 
 import argparse
 import json
-import sqlite3
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
@@ -14,12 +14,11 @@ from pytest_reflexion.change.git import Repository
 from pytest_reflexion.cli.context import LastRun, NoVerdict, say, show
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.flags import count, some
-from pytest_reflexion.memory import exchange, team
-from pytest_reflexion.memory import store as stores
+from pytest_reflexion.memory import damage, exchange, personal, team
 from pytest_reflexion.memory.records import REFLECTION, Entry, Fix
-from pytest_reflexion.memory.store import Store
+from pytest_reflexion.memory.store import Store, project_path
 from pytest_reflexion.observation import normalise
-from pytest_reflexion.redact import include_env_files, redact
+from pytest_reflexion.redact import encodable, include_env_files, redact
 from pytest_reflexion.report.terminal import plain
 from pytest_reflexion.state import find_root
 
@@ -30,35 +29,32 @@ LONGEST_TEXT = 20_000  # of a note; a search uses the end of a longer text
 def opened() -> Iterator[tuple[Store, Path]]:
     root = find_root(Path.cwd())
     include_env_files(root)
-    path = stores.project_path(Repository(root))
-    try:
-        with closing(Store(path)) as store:
-            for note in team.take_in(store, root):
-                print(f"reflexion: {plain(note)}", file=sys.stderr)
-            yield store, root
-    except sqlite3.Error as error:
-        if stores.is_damage(error):
-            raise UserError(f"{stores.set_aside(path)} Run the command again.") from error
-        raise UserError(
-            f"the memory cannot be used: {error}. Check the disk, and try again."
-        ) from error
+    path = project_path(Repository(root))
+    with damage.explained(path), closing(damage.open_store(path)) as store:
+        for problem in team.take_in(store, root):
+            print(f"reflexion: {plain(redact(problem))}", file=sys.stderr)
+        yield store, root
+        if store.was_changed:
+            damage.keep_spare(store)
 
 
 def find(store: Store, name: str) -> tuple[Fix | None, list[Entry]]:
     """A fix with the failures that it cured, or one failure. `name` is an id, or a test's name."""
-    fixes, entries = store.fixes_starting(name), store.entries_starting(name)
+    name = encodable(name)
+    fixes, entries = (
+        (store.fixes_starting(name), store.entries_starting(name)) if name else ([], [])
+    )
     if not (fixes or entries):
-        named = [e for e in store.search(name, most=200) if name in _names(e.test)]
-        entries = [e for e in named if e.id in _failing_now()] or named
-    if len(fixes) + len(entries) > 1 or not name:
+        failing = {id_ for test, id_ in _failing_now().items() if name in _names(test)}
+        entries = [entry for id_ in sorted(failing) for entry in store.entries_starting(id_)]
+        entries = entries or [e for e in store.search(name, most=200) if name in _names(e.test)]
+    if len(fixes) + len(entries) > 1:
         ids = [fix.id for fix in fixes] + [entry.id for entry in entries]
-        raise UserError(f"{name!r} could be {some(ids, 5)}. Give one of those ids.")
+        raise UserError(f"{name!r} could be {plain(some(ids, 5))}. Give one of those ids.")
     if fixes:
         return fixes[0], store.entries_cured_by(fixes[0].id)
     if not entries:
-        raise UserError(
-            f"nothing is remembered as {name!r}. `reflexion memory list` shows the ids."
-        )
+        raise UserError(f"nothing is remembered as {name!r}. `reflexion memory list` has the ids.")
     return None, entries
 
 
@@ -66,197 +62,187 @@ def list_entries(options: argparse.Namespace) -> int:
     with opened() as (store, _):
         entries = store.entries(valuable_only=not options.all)
         empty = "Nothing is remembered yet. A fix is learned when a failing test passes again."
-        return _print_list(store, entries, options, empty)
+        return _answer(options, _described(store, entries), _listing(store, entries) or empty)
 
 
 def search(options: argparse.Namespace) -> int:
-    text = sys.stdin.read() if options.text == ["-"] else " ".join(options.text)
+    piped = options.text == ["-"]
+    text = sys.stdin.buffer.read().decode(errors="replace") if piped else " ".join(options.text)
     # Of a pasted traceback, the lines that pytest marks as the error say the most.
     errors = [line[1:] for line in text.splitlines() if line.startswith("E ")]
-    query = normalise(("\n".join(errors) or text)[-LONGEST_TEXT:])
     with opened() as (store, _):
-        return _print_list(store, store.search(query), options, "Nothing like that is remembered.")
+        entries = store.search(normalise(("\n".join(errors) or text)[-LONGEST_TEXT:]))
+        empty = "Nothing like that is remembered."
+        return _answer(options, _described(store, entries), _listing(store, entries) or empty)
 
 
 def show_entry(options: argparse.Namespace) -> int:
     with opened() as (store, _):
         fix, entries = find(store, options.id)
-        described = [_describe(store, entry) for entry in entries]
-        if options.json:
-            return _print_json(described)
-        for entry in entries:
-            where = f"\n  at {entry.place}: {entry.source}" if entry.place else ""
-            say(f"failure {entry.id}, first seen {entry.first_seen}\n  {entry.test}{where}")
-            say(
-                "\n".join(
-                    f"  {line}"
-                    for text in (entry.headline, *entry.notes())
-                    for line in text.split("\n")
-                )
-            )
-        for each in [fix] if fix else _fixes(store, entries[0]):
-            say(f"\nfix {each.id}, learned {each.learned}, worked {count(each.worked, 'time')}")
-            say("\n".join(f"  {line}" for line in each.cure.lines()))
-    return 0
+        fixes = [fix] if fix else _fixes(store, entries[0])
+        blocks = [*map(_entry_block, entries), *map(_fix_block, fixes)]
+        return _answer(options, _described(store, entries), "\n\n".join(blocks))
 
 
 def forget(options: argparse.Namespace) -> int:
     with opened() as (store, root), store.writing():
         found = [find(store, name) for name in options.ids]
-        for fix, entries in found:
-            if fix:
-                store.forget_fix(fix.id)
-            else:
-                store.forget_entry(entries[0].signature)
-    ids = [fix.id if fix else entries[0].id for fix, entries in found]
-    shared = [
-        p.relative_to(root).as_posix() for i in ids for p in (root / team.FOLDER).glob(f"{i}-*")
-    ]
-    if options.json:
-        return _print_json({"forgotten": ids, "still_shared": shared})
-    say(
-        f"Forgot {some(ids, 10)}."
-        + f" The team still has it: delete {some(shared)}." * bool(shared)
-    )
-    return 0
+        ids = [fix.id if fix else entries[0].id for fix, entries in found]
+        cures = [f.id for fix, entries in found if not fix for f in _fixes(store, entries[0])]
+        _forget(store, found)
+    with damage.explained(personal.path()), personal.opened() as own:
+        if own:
+            with own.writing():
+                _forget(own, found)
+    files = {path for name in ids + cures for path in (root / team.FOLDER).glob(f"{name}-*")}
+    shared = sorted(path.relative_to(root).as_posix() for path in files)
+    said = f"Forgot {some(ids, 10)}."
+    if shared:
+        said += f" The team still has it: delete {some(shared)}."
+    return _answer(options, {"forgotten": ids, "still_shared": shared}, said)
 
 
 def share(options: argparse.Namespace) -> int:
     if bool(options.ids) == options.all:
         raise UserError("name the fixes to share by their ids, or give --all.")
     with opened() as (store, root):
-        names = options.ids or [entry.id for entry in store.entries(valuable_only=True)]
-        paths = set()
-        for fix, entries in (find(store, name) for name in names):
-            fixes = [fix] if fix else _fixes(store, entries[0])
-            if not (fixes or entries[0].reflection):
-                raise UserError(
-                    f"{entries[0].id} has no fix yet. Add one in words with `reflexion note`."
-                )
-            paths |= {team.share(store, root, f, store.entries_cured_by(f.id)) for f in fixes}
-            paths |= set() if fixes else {team.share(store, root, None, entries)}
+        chosen = [find(store, name) for name in options.ids]
+        chosen = chosen or [(None, [entry]) for entry in store.entries(valuable_only=True)]
+        fixes: dict[str, Fix] = {}
+        notes = []
+        for fix, entries in chosen:
+            if found := [fix] if fix else _fixes(store, entries[0]):
+                fixes |= {each.id: each for each in found}
+            elif entries[0].reflection:
+                notes += entries
+            else:
+                advice = "Add one in words with `reflexion note`."
+                raise UserError(f"{entries[0].id} has no fix yet. {advice}")
+        paths = {team.share(store, root, f, store.entries_cured_by(f.id)) for f in fixes.values()}
+        paths |= {team.share(store, root, None, [entry]) for entry in notes}
     written = sorted(path.relative_to(root).as_posix() for path in paths)
-    if options.json:
-        return _print_json({"written": written})
-    say(
-        "\n".join([*written, "Read them, and commit them."])
-        if written
-        else "There is nothing to share."
-    )
-    return 0
+    closing_words = "Read them, and commit them." if written else "There is nothing to share."
+    return _answer(options, {"written": written}, "\n".join([*written, closing_words]))
 
 
 def import_files(options: argparse.Namespace) -> int:
     with opened() as (store, _):
-        results = [exchange.import_file(store, path) for path in options.files]
-    added, known = sum(r.added for r in results), sum(r.known for r in results)
-    problems = [problem for result in results for problem in result.problems]
-    if options.json:
-        _print_json({"added": added, "already_known": known, "problems": problems})
-    else:
-        say(
-            "\n".join(
-                [
-                    *problems,
-                    f"Imported {count(added, 'record')}; {known} known already, "
-                    f"{count(len(problems), 'bad line')}.",
-                ]
-            )
-        )
+        result = exchange.import_files(store, options.files)
+    added, known, problems = result.added, result.known, result.problems
+    bad = count(len(problems), "bad line")
+    said = [*problems, f"Imported {count(added, 'record')}; {known} known already, {bad}."]
+    _answer(
+        options, {"added": added, "already_known": known, "problems": problems}, "\n".join(said)
+    )
     return 1 if problems and not (added or known) else 0
 
 
 def export_files(options: argparse.Namespace) -> int:
     with opened() as (store, _):
         written = [str(path) for path in exchange.export(store, options.folder)]
-    if options.json:
-        return _print_json({"written": written})
-    say(f"Wrote {count(len(written), 'file')} in {options.folder}.")
-    return 0
+    said = f"Wrote {count(len(written), 'file')} in {options.folder}."
+    return _answer(options, {"written": written}, said)
 
 
-def personal(options: argparse.Namespace) -> int:
-    path = stores.personal_path()
-    resting = path.with_name("memory-off.db")
-    if options.switch == "on" and not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if resting.exists():
-            resting.rename(path)
-        else:
-            Store(path).close()
-    elif options.switch == "off" and path.exists():
-        path.replace(resting)
-    if options.json:
-        return _print_json({"on": path.exists(), "path": str(path)})
-    say(
-        f"Fixes from all your projects are kept in {path}, and give leads."
-        if path.exists()
-        else "Your personal memory is off."
-    )
-    return 0
+def switch_personal(options: argparse.Namespace) -> int:
+    path = personal.path()
+    if options.switch:
+        with damage.explained(path):
+            personal.switch(options.switch == "on")
+    on = f"Fixes from all your projects are kept in {path}, and give leads."
+    said = on if path.exists() else "Your personal memory is off."
+    return _answer(options, {"on": path.exists(), "path": str(path)}, said)
 
 
 def note(options: argparse.Namespace) -> int:
-    fields = {
-        name: text.strip() for name in REFLECTION if (text := getattr(options, name)) is not None
-    }
-    if not fields:
-        raise UserError(
-            "say something with --solution, --root-cause, --why, --prevention or --lesson."
-        )
-    if any(len(text) > LONGEST_TEXT for text in fields.values()):
+    given = {name: text for name in REFLECTION if (text := getattr(options, name)) is not None}
+    if not given:
+        flags = "--solution, --root-cause, --why, --prevention or --lesson"
+        raise UserError(f"say something with {flags}.")
+    if any(len(text) > LONGEST_TEXT for text in given.values()):
         raise UserError(f"a note can be {LONGEST_TEXT:,} characters at most. Shorten it.")
-    failing = _failing_now()
-    if not options.id and len(failing) != 1:
-        choice = f"one of {some(failing, 5)}" if failing else "its id or its test's name"
-        raise UserError(f"say which failure: give {choice}.")
-    with opened() as (store, _), store.writing():
-        entries = find(store, options.id or failing[0])[1]
-        for entry in entries:
-            merged = entry.reflection | {name: redact(text) for name, text in fields.items()}
-            entry.reflection = {name: text for name, text in merged.items() if text}
-            store.save(entry)
-        if options.json:
-            return _print_json([_describe(store, entry) for entry in entries])
-    say(f"Noted for {some([entry.id for entry in entries])}. Its hints will show this.")
-    return 0
+    name = options.id or _only_failure()
+    with opened() as (store, root):
+        with store.writing():
+            entries = find(store, name)[1]
+            for entry in entries:
+                merged = entry.reflection | {k: redact(text.strip()) for k, text in given.items()}
+                entry.reflection = {field: text for field, text in merged.items() if text}
+                store.save(entry)
+        described = _described(store, entries)
+    with damage.explained(personal.path()):
+        personal.keep(root, entries)
+    said = f"Noted for {some([entry.id for entry in entries])}. Its hints will show this."
+    return _answer(options, described, said)
+
+
+def _forget(store: Store, found: list[tuple[Fix | None, list[Entry]]]) -> None:
+    for fix, entries in found:
+        if fix:
+            store.forget_fix(fix.id)
+        else:
+            store.forget_entry(entries[0].signature)
 
 
 def _names(test: str) -> set[str]:
-    names = {test, test.partition("::")[2], test.rpartition("::")[2]}
-    return names | {name.partition("[")[0] for name in names}
+    function = test.partition("[")[0]
+    names = {test, function, test.partition("::")[2], function.partition("::")[2]}
+    return (names | {function.rpartition("::")[2]}) - {""}
 
 
-def _failing_now() -> list[str]:
+def _failing_now() -> dict[str, str]:
+    """The ids of the last run's failures, by test."""
     with suppress(NoVerdict):
-        failures = LastRun.load().content["failures"]
-        return list(dict.fromkeys(failure["id"] for failure in failures if failure["id"]))
-    return []
+        return {f["nodeid"]: f["id"] for f in LastRun.load().content["failures"] if f["id"]}
+    return {}
+
+
+def _only_failure() -> str:
+    ids = sorted(set(_failing_now().values()))
+    if len(ids) != 1:
+        choice = f"one of {some(ids, 5)}" if ids else "its id or its test's name"
+        raise UserError(f"say which failure: give {choice}.")
+    return ids[0]
 
 
 def _fixes(store: Store, entry: Entry) -> list[Fix]:
     return list({link.fix.id: link.fix for link in store.links(entry.signature)}.values())
 
 
-def _describe(store: Store, entry: Entry) -> dict[str, Any]:
-    fixes = [{"id": fix.id, **asdict(fix)} for fix in _fixes(store, entry)]
-    return {"id": entry.id, **asdict(entry), "fixes": fixes}
+def _described(store: Store, entries: list[Entry]) -> list[dict[str, Any]]:
+    return [
+        {"id": e.id, **asdict(e), "fixes": [{"id": f.id, **asdict(f)} for f in _fixes(store, e)]}
+        for e in entries
+    ]
 
 
-def _print_list(store: Store, entries: list[Entry], options: argparse.Namespace, empty: str) -> int:
-    if options.json:
-        return _print_json([_describe(store, entry) for entry in entries])
+def _listing(store: Store, entries: list[Entry]) -> str:
+    lines = []
     for entry in entries:
-        cures = [f"fix {fix.id}" for fix in _fixes(store, entry)] + ["note"] * bool(
-            entry.reflection
-        )
-        say(f"{entry.id}  {entry.first_seen}  {some(cures) or 'no fix yet'}  {entry.test}")
-        say(f"  {entry.headline}")
-    if not entries:
-        say(empty)
-    return 0
+        cures = [f"fix {fix.id}" for fix in _fixes(store, entry)]
+        cures += ["note"] if entry.reflection else []
+        heading = f"{entry.id}  {entry.first_seen}  {some(cures) or 'no fix yet'}  {entry.test}"
+        lines += [heading.rstrip(), f"  {entry.headline}"]
+    return "\n".join(lines)
 
 
-def _print_json(value: object) -> int:
-    show(json.dumps(value, indent=2) + "\n")
+def _entry_block(entry: Entry) -> str:
+    where = f"at {entry.place}: {entry.source}" if entry.place else entry.source
+    lines = [entry.test, where, entry.headline, *entry.notes()]
+    return _block(f"failure {entry.id}, first seen {entry.first_seen}", lines)
+
+
+def _fix_block(fix: Fix) -> str:
+    return _block(f"fix {fix.id}, learned {fix.learned}, {fix.record}", fix.cure.lines())
+
+
+def _block(heading: str, lines: list[str]) -> str:
+    return f"{heading}\n" + textwrap.indent("\n".join(filter(None, lines)), "  ")
+
+
+def _answer(options: argparse.Namespace, value: object, text: str) -> int:
+    if options.json:
+        show(json.dumps(value, indent=2) + "\n")
+    else:
+        say(text)
     return 0

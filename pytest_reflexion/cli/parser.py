@@ -108,7 +108,7 @@ def _memory_commands(commands: "Commands") -> None:
         "folder", type=Path, metavar="FOLDER", help="where; lines already there are kept"
     )
     own = _add(
-        inner, "personal", "memory:personal", "keep your fixes across projects too, as leads"
+        inner, "personal", "memory:switch_personal", "keep your fixes across projects too, as leads"
     )
     own.add_argument("switch", nargs="?", choices=["on", "off"], help="without it, say which it is")
     for command in (note, *inner.choices.values()):

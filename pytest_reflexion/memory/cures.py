@@ -1,192 +1,79 @@
 """What changed between two runs, narrowed to what one test depends on."""
 
-import ast
-import re
-from collections.abc import Iterator, Mapping
 from functools import cache
-from importlib import metadata
-from typing import Literal
 
 from pytest_reflexion.change import configs
 from pytest_reflexion.change.diff import ChangedFile, changed_files
-from pytest_reflexion.change.syntax import Module, Unit, is_docstring
-from pytest_reflexion.change.tree import Tree
-from pytest_reflexion.memory import hunks
+from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.memory import hunks, surroundings
 from pytest_reflexion.memory.reach import Reach
 from pytest_reflexion.memory.records import Action, Cure, Hunk
-from pytest_reflexion.memory.snapshots import Album, Snapshot
+from pytest_reflexion.memory.relevance import Relevance
+from pytest_reflexion.memory.snapshots import Album, Recorded
 from pytest_reflexion.observation import Failure
-
-Difference = Literal["added", "changed", "removed"]
 
 
 class Comparer:
     def __init__(self, album: Album, project: str) -> None:
         self._album, self._project = album, project
-        self._files = cache(self._changed_files)
+        self._files = cache(lambda then, now: changed_files(self._tree(then), self._tree(now)))
 
-    def between(self, then: Snapshot, now: Snapshot, reach: Reach, failure: Failure) -> Cure:
-        cure = Cure()
-        files = self._files(then.id, now.id)
+    def between(self, first: str, second: str, reach: Reach, failure: Failure) -> Cure:
+        """Given the ids of two snapshots. Nothing, if either is lost."""
+        then, now = self._album.get(first), self._album.get(second)
+        if not (then and now) or first == second:
+            return Cure()
+        old, new = self._album.tree(then), self._album.tree(now)
+        files, cure, settings = self._files(first, second), Cure(), []
         for file in files:
-            if file.is_python:
-                cure.hunks += hunks.cut(file, _Code(file, reach, failure).wants)
-            elif (
-                file.path.rpartition("/")[2] in configs.SOURCES["pytest"]
-                and file.path not in reach.traced.files
-            ):
-                cure.hunks += self._settings(file, then, now)
+            if old.withholds(file.old_path) or new.withholds(file.new_path):
+                if reach.has_data(file.path) or file.path in reach.files:
+                    cure.actions.append(_by_name(file))
+            elif file.is_python:
+                cure.hunks += hunks.cut(file, Relevance(file, reach, failure).wants)
+            elif holds_settings(file.path) and file.path not in reach.traced.files:
+                settings += self._settings(file, old, new)
             elif reach.has_data(file.path):
-                if file.old_path and file.new_path and file.old_path != file.new_path:
-                    file = ChangedFile(None, file.new_path, Module(file.path, ""), file.new)
-                found = list(hunks.cut(file, lambda module, line: bool(module.line(line))))
-                cure.hunks += found
-                if not found and file.old.text == file.new.text:  # binary, private, or a secret
-                    change: Difference = "changed" if file.old_path else "added"
-                    cure.actions.append(
-                        Action("file", file.path, change if file.new_path else "removed")
-                    )
-        outside = list(_outside(then, now))
-        cure.actions += [action for action in outside if _is_used(action, reach, failure)]
-        # Libraries read variables as they are imported, and plugins act unseen.
-        if not (cure or files) and len({action.kind for action in outside}) == 1:
-            if len(outside) <= (5 if outside[0].kind == "package" else 1):
-                cure.actions = outside
+                _add_data(cure, file)
+        outside = list(surroundings.changes(then, now))
+        cure.actions += [each for each in outside if surroundings.is_used(each, reach, failure)]
+        # No trace shows what pytest's settings did, what a library read as it was imported, or
+        # what a plugin did. They count when nothing else explains the pass.
+        if not cure.hunks:
+            cure.hunks = settings
+        if not (cure or files) and surroundings.are_one_step(outside):
+            cure.actions = outside
         return cure
 
-    def _changed_files(self, then: str, now: str) -> list[ChangedFile]:
-        return changed_files(*map(self._tree, (then, now)))
-
-    def _tree(self, name: str) -> Tree:
+    def _tree(self, name: str) -> Recorded:
         snapshot = self._album.get(name)
         assert snapshot
         return self._album.tree(snapshot)
 
-    def _settings(self, file: ChangedFile, then: Snapshot, now: Snapshot) -> list[Hunk]:
-        old, new = (
-            configs.nearest(self._album.tree(s), "pytest", self._project) for s in (then, now)
-        )
-        keys = [k for k in old.values.keys() | new.values.keys() if old.items(k) != new.items(k)]
-        marks = {*keys, *(set(old.items(*keys)) ^ set(new.items(*keys)))}
+    def _settings(self, file: ChangedFile, then: Recorded, now: Recorded) -> list[Hunk]:
+        """The lines that are about pytest, in a file that many tools share."""
+        old, new = (configs.nearest(tree, "pytest", self._project) for tree in (then, now))
+        keys = [key for key in {*old.values, *new.values} if old.items(key) != new.items(key)]
         if not keys:
             return []
-        marks |= {"pytest]", "pytest.ini_options]"}
-        return list(
-            hunks.cut(file, lambda module, n: any(mark in module.line(n) for mark in marks))
-        )
+        values = set(old.items(*keys)) ^ set(new.items(*keys))
+        marks = {*keys, *values, "pytest]", "pytest.ini_options]"}
+        return list(hunks.cut(file, lambda module, n: any(m in module.line(n) for m in marks)))
 
 
-class _Code:
-    """Which lines of a changed Python file matter to a test."""
-
-    def __init__(self, file: ChangedFile, reach: Reach, failure: Failure) -> None:
-        self._file, self._reach = file, reach
-        self._unparsed = not (file.old.syntax and file.new.syntax)
-        self._broken_at = (
-            failure.origin.line if failure.origin and failure.origin.path == file.old.path else None
-        )
-        self._lines: dict[int, set[int]] = {}
-        wanted = {
-            unit.qualname
-            for module, units in ((file.old, file.old_units), (file.new, file.new_units))
-            for unit in units
-            if unit.names and self._matters(module, unit)
-        }
-        for module, units in ((file.old, file.old_units), (file.new, file.new_units)):
-            self._lines[id(module)] = {
-                line
-                for unit in units
-                if (unit.qualname in wanted and not self._is_import(unit))
-                or self._matters(module, unit)
-                for line in set(range(unit.first, unit.last + 1)) - _prose(unit)
-            }
-
-    def wants(self, module: Module, line: int) -> bool:
-        text = module.line(line)
-        if not text or text.startswith("#"):
-            return False
-        if self._unparsed:
-            return self._broken_at is not None and abs(line - self._broken_at) <= 8
-        return line in self._lines[id(module)]
-
-    def _matters(self, module: Module, unit: Unit) -> bool:
-        if self._is_import(unit):
-            # Of a long import, only the names that came or went count.
-            other = self._file.new if module is self._file.old else self._file.old
-            rebound = _bindings([unit]) - _bindings(other.units)
-            twin = [
-                u for u in other.units if self._is_import(u) and _bindings([u]) & _bindings([unit])
-            ]
-            rebound |= _bindings(twin) - _bindings(module.units)
-            used = {name for name, _ in rebound} & (self._reach.words | {"*"})
-            if self._file.path not in self._reach.files or not used:
-                return (
-                    unit.first <= (self._broken_at or 0) <= unit.last and module is self._file.old
-                )
-            return True
-        if (
-            self._broken_at
-            and module is self._file.old
-            and unit.first <= self._broken_at <= unit.last
-        ):
-            return True
-        return self._reach.has_unit(module, unit, self._file.path)
-
-    @staticmethod
-    def _is_import(unit: Unit) -> bool:
-        return isinstance(unit.node, ast.Import | ast.ImportFrom)
+def holds_settings(path: str) -> bool:
+    return path.rpartition("/")[2] in configs.SOURCES["pytest"]
 
 
-def _bindings(units: list[Unit]) -> set[tuple[str, str]]:
-    return {
-        (
-            alias.asname or alias.name.partition(".")[0],
-            f"{getattr(unit.node, 'module', '')}.{alias.name}",
-        )
-        for unit in units
-        if isinstance(unit.node, ast.Import | ast.ImportFrom)
-        for alias in unit.node.names
-    }
+def _add_data(cure: Cure, file: ChangedFile) -> None:
+    if file.old_path and file.new_path and file.old_path != file.new_path:
+        file = ChangedFile(None, file.new_path, Module(file.path, ""), file.new)
+    cure.hunks += hunks.cut(file, lambda module, line: bool(module.line(line)))
+    if file.old.text == file.new.text:  # it is empty, or only a secret in it changed
+        cure.actions.append(_by_name(file))
 
 
-def _prose(unit: Unit) -> set[int]:
-    docstrings = [
-        node for node in ast.walk(unit.node) if isinstance(node, ast.Expr) and is_docstring(node)
-    ]
-    return {n for node in docstrings for n in range(node.lineno, (node.end_lineno or 0) + 1)}
-
-
-def _outside(then: Snapshot, now: Snapshot) -> Iterator[Action]:
-    for name, change in _differences(then.variables, now.variables):
-        yield Action("variable", name, change)
-    for name, change in _differences(then.packages, now.packages):
-        yield Action("package", name, change, now.packages.get(name, ""))
-    for name, change in _differences(then.ignored, now.ignored):
-        yield Action("file", name, change)
-
-
-def _differences(
-    old: Mapping[str, str], new: Mapping[str, str]
-) -> Iterator[tuple[str, Difference]]:
-    for name in sorted(old.keys() | new.keys()):
-        if old.get(name) != new.get(name):
-            yield name, "added" if name not in old else "changed" if name in new else "removed"
-
-
-def _is_used(action: Action, reach: Reach, failure: Failure) -> bool:
-    if action.kind == "variable":
-        return action.name in reach.traced.variables or action.name in reach.words
-    if action.kind == "file":
-        return reach.has_data(action.name)
-    missing = failure.facts.get("module", "").partition(".")[0]
-    return bool(_modules_of(action.name) & {*reach.traced.packages, *reach.words, missing})
-
-
-def _modules_of(package: str) -> set[str]:
-    try:
-        files = metadata.files(package) or []
-    except metadata.PackageNotFoundError:
-        files = []
-    return {package.replace("-", "_")} | {
-        re.split(r"[/.]", file.as_posix())[0] for file in files
-    } - {""}
+def _by_name(file: ChangedFile) -> Action:
+    if not file.new_path:
+        return Action("file", file.path, "removed")
+    return Action("file", file.path, "changed" if file.old_path == file.new_path else "added")

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 
 from pytest_reflexion.change.tree import Tree
-from pytest_reflexion.memory.episodes import Episode, PastRun
+from pytest_reflexion.memory.episodes import PastRun
 from pytest_reflexion.observation import Failure
 
 
@@ -17,6 +17,13 @@ class Diagnosis:
 
     def __str__(self) -> str:
         return f"{self.cause}\nCheck: {self.check}"
+
+
+LOOP = Diagnosis(
+    "A loop: the edits undo each other, and the tree is back where it failed before.",
+    "git diff, and write down one guess that you have not yet tried",
+    "Find the cause before the next edit.",
+)
 
 
 def of_exception(failure: Failure, tree: Tree, folder: str) -> Diagnosis | None:
@@ -75,21 +82,11 @@ def of_exception(failure: Failure, tree: Tree, folder: str) -> Diagnosis | None:
     return None
 
 
-def of_loop(episode: Episode) -> Diagnosis | None:
-    if episode.trees[-1] not in episode.trees[:-1]:
-        return None
-    return Diagnosis(
-        "A loop: the edits undo each other, and the tree is back where it failed before.",
-        "git diff, and write down one guess that you have not yet tried",
-        "Find the cause before the next edit.",
-    )
-
-
 def of_drift(last: PastRun, now: PastRun) -> Diagnosis | None:
     if last.branch != now.branch:
-        was, then = (run.branch or "a detached HEAD" for run in (last, now))
+        was, branch = (run.branch or "a detached HEAD" for run in (last, now))
         return Diagnosis(
-            f"Drift: this run is on {then}, and the last was on {was}.",
+            f"Drift: this run is on {branch}, and the last was on {was}.",
             "git status, to see that this is the branch that you meant",
             "Check the branch before you begin a task.",
         )

@@ -2,9 +2,10 @@
 
 import time
 from dataclasses import asdict, dataclass, field
+from itertools import takewhile
 from typing import Any
 
-from pytest_reflexion.memory.records import Cure
+from pytest_reflexion.memory.records import Cure, gist
 from pytest_reflexion.memory.store import Store
 from pytest_reflexion.observation import Failure
 
@@ -26,10 +27,14 @@ class Stage:
     attempts: list[Cure] = field(default_factory=list)
     offered: list[str] = field(default_factory=list)  # known fixes that were shown
 
+    @classmethod
+    def begin(cls, failure: Failure, snapshot: str) -> "Stage":
+        return cls(failure, snapshot, snapshot, snapshot, gist(failure.message))
+
 
 @dataclass
 class Episode:
-    """From a test's first red run until it passes. The last stage is the present one."""
+    """From a test's first red run until it passes."""
 
     stages: list[Stage]
     began: float
@@ -47,6 +52,15 @@ class Episode:
         return episode
 
     @property
+    def stage(self) -> Stage:
+        """The present one."""
+        return self.stages[-1]
+
+    @property
+    def is_loop(self) -> bool:
+        return self.trees[-1] in self.trees[:-1]
+
+    @property
     def snapshots(self) -> set[str]:
         return {
             name for s in self.stages for name in (s.first, s.plateau, s.last, s.following) if name
@@ -62,6 +76,7 @@ class PastRun:
     folder: str
     passed: list[str]  # the keys of the tests that passed in every case that ran
     whole: bool
+    red: bool = False
 
 
 class Journal:
@@ -77,12 +92,17 @@ class Journal:
     def last_green(self, key: str) -> PastRun | None:
         return next((run for run in reversed(self.runs) if key in run.passed), None)
 
+    def is_loop(self, snapshot: str) -> bool:
+        """Were we here before, with other trees and no green run in between?"""
+        streak = list(takewhile(lambda run: run.red, reversed(self.runs[-_MOST_RUNS:])))
+        return any(run.snapshot == snapshot for run in streak[1:])
+
     def add(self, run: PastRun) -> None:
         """Keep the latest runs, and an older one while it is the last that saw a red test pass."""
         if self.runs and self.runs[-1].snapshot == run.snapshot:
             run.passed = sorted({*self.runs.pop().passed, *run.passed})
         self.runs.append(run)
-        red = {episode.stages[-1].failure.key for episode in self.episodes.values()}
+        red = {episode.stage.failure.key for episode in self.episodes.values()}
         witnesses = [self.last_green(key) for key in list(red)[:50]]
         older = [past for past in self.runs[:-_MOST_RUNS] if any(past is w for w in witnesses)]
         self.runs = older[-_MOST_RUNS:] + self.runs[-_MOST_RUNS:]

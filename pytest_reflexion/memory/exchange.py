@@ -1,4 +1,4 @@
-"""Import and export of SuperClaude's `solutions_learned.jsonl` and `reflexion.jsonl`.
+"""Import and export of SuperClaude's files.
 
 An imported record is kept whole beside the entry made from it, so a round trip loses nothing.
 """
@@ -7,26 +7,21 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date
 from pathlib import Path
-from typing import Any
 
 from pytest_reflexion.errors import UserError
+from pytest_reflexion.memory import superclaude
 from pytest_reflexion.memory.escalate import fenced
-from pytest_reflexion.memory.records import REFLECTION, Entry
+from pytest_reflexion.memory.records import REFLECTION, Entry, Fix
 from pytest_reflexion.memory.store import Store
-from pytest_reflexion.redact import redact_all
+from pytest_reflexion.memory.superclaude import MISTAKES, SOLUTIONS, Record
+from pytest_reflexion.redact import known_secrets, redact, redact_all
 from pytest_reflexion.state import digest, write_atomically
 
-SOLUTIONS, MISTAKES = "solutions_learned.jsonl", "reflexion.jsonl"
 LARGEST_FILE = 100 * 2**20
-Record = dict[str, Any]
-# For each file, our names for its fields.
-_FIELDS = {
-    SOLUTIONS: {"why_missed": "why"} | {name: name for name in REFLECTION if name != "why"},
-    MISTAKES: {"fix": "solution", "rule": "prevention"},
-}
+_SIGNED = "\nExported by pytest-reflexion.\n"
 
 
 @dataclass
@@ -36,161 +31,110 @@ class Imported:
     problems: list[str] = field(default_factory=list)
 
 
-def import_file(store: Store, path: Path) -> Imported:
-    if path.stat().st_size > LARGEST_FILE:
-        raise UserError(f"{path} is larger than 100 MiB. Split it, and import the parts.")
-    result = Imported()
-    repeats: Counter[str] = Counter()
-    exported = {digest(record) for _, record, entry in _records(store) if entry.place}
+def import_files(store: Store, paths: list[Path]) -> Imported:
+    """A bad line is reported, and the rest is read. A file that cannot be read stops it all."""
+    result, secrets = Imported(), known_secrets()
     with store.writing():
-        for number, line in enumerate(path.read_bytes().splitlines(), 1):
-            if not line.strip(b"\xef\xbb\xbf \t"):
-                continue
-            try:
-                record = redact_all(json.loads(line.decode("utf-8-sig")))
-                repeats[digest(record)] += 1
-                entry = _entry(record, digest(record, repeats[digest(record)])[:16])
-            except (ValueError, RecursionError) as error:
-                why = (
-                    "it is not UTF-8"
-                    if isinstance(error, UnicodeError)
-                    else getattr(error, "msg", error)
-                )
-                result.problems.append(f"{path}:{number}: {why}")
-                continue
-            if digest(record) in exported or store.get("import", entry.signature):
-                result.known += 1
-            else:
-                store.save(entry)
-                store.put("import", entry.signature, record)
-                result.added += 1
+        imported = {digest(record) for record in store.all("import").values()}
+        ours = {digest(record) for record, _ in _records(store)} - imported
+        for path in paths:
+            repeats: Counter[str] = Counter()  # equal lines are separate records
+            for number, line in _lines(path):
+                try:
+                    record = redact_all(_parse(line), secrets)
+                    repeats[identity := digest(record)] += 1
+                    entry = superclaude.to_entry(record, digest(record, repeats[identity])[:16])
+                except (ValueError, RecursionError) as error:
+                    result.problems.append(f"{path}:{number}: {error}")
+                    continue
+                if identity in ours or store.get("import", entry.signature):
+                    result.known += 1
+                else:
+                    store.save(entry)
+                    store.put("import", entry.signature, record)
+                    result.added += 1
     return result
 
 
 def export(store: Store, folder: Path) -> list[Path]:
-    """Lines that the files there already hold stay, so exporting over the originals is safe."""
-    lines: dict[str, list[Record]] = {SOLUTIONS: [], MISTAKES: []}
-    pages: dict[str, str] = {}
-    for name, record, entry in _records(store):
-        lines[name].append(record)
-        stem = f"{_feature(record, entry)}-{entry.first_seen}"
-        page = (
-            f"mistakes/{stem}.md"
-            if f"mistakes/{stem}.md" not in pages
-            else f"mistakes/{_feature(record, entry)}-{entry.id}-{entry.first_seen}.md"
-        )
-        pages[page] = _analysis(entry, store)
-    written = []
-    for name, records in lines.items():
-        path = folder / name
-        kept = path.read_bytes().splitlines() if path.exists() else []
-        held = Counter(filter(None, map(_identity, kept)))
-        for record in records:
-            held[digest(record)] -= 1
-            if held[digest(record)] < 0:
-                kept.append(
-                    json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace")
-                )
-        if kept:
-            write_atomically(path, b"\n".join(kept) + b"\n")
-            written.append(path)
-    for page, text in pages.items():
-        path = folder / page
-        if not path.exists() or path.read_bytes().endswith(_SIGNED.encode()):  # never someone's own
-            write_atomically(path, text)
-            written.append(path)
+    """What the folder holds already stays, so exporting over the originals is safe."""
+    records, written = list(_records(store)), []
+    for name in (SOLUTIONS, MISTAKES):
+        if belonging := [record for record, _ in records if superclaude.file_of(record) == name]:
+            _extend(folder / name, belonging)
+            written.append(folder / name)
+    taken = set(written)
+    for record, entry in records:
+        feature = _slug(str(record.get("test_name") or record.get("task") or entry.headline))
+        names = (feature, f"{feature}-{_slug(entry.id)}")
+        pages = (folder / "mistakes" / f"{name}-{_slug(entry.first_seen)}.md" for name in names)
+        if page := next((page for page in pages if page not in taken and _is_ours(page)), None):
+            write_atomically(page, redact(_analysis(entry, _newest_fix(store, entry))))
+            written.append(page)
+            taken.add(page)
     return written
 
 
-def _identity(line: bytes) -> str | None:
-    try:
-        return digest(redact_all(json.loads(line.decode("utf-8-sig"))))
-    except (ValueError, RecursionError):
-        return None
-
-
-def _file_of(record: Record) -> str:
-    return MISTAKES if "mistake" in record else SOLUTIONS
-
-
-def _entry(record: object, signature: str) -> Entry:
-    if not isinstance(record, dict) or not record.keys() & {
-        "error",
-        "error_message",
-        "error_type",
-        "mistake",
-    }:
-        raise ValueError('it has none of "error", "error_message" and "mistake"')
-
-    def text(*names: str) -> str:
-        value = next((record[name] for name in names if record.get(name)), "")
-        written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        return written.encode(errors="replace").decode()
-
-    kind, message = text("error_type"), text("error", "error_message", "mistake")
-    if kind and not message.startswith(kind):
-        message = f"{kind}: {message}".strip(": ")
-    day = re.match(r"\d{4}-\d\d-\d\d", text("date", "timestamp", "ts"))
-    return Entry(
-        signature,
-        test="::".join(filter(None, [text("test_file"), text("test_name")])) or text("task"),
-        chain=[kind] if kind else [],
-        message=message,
-        source=text("evidence"),
-        first_seen=day[0] if day else date.today().isoformat(),
-        reflection={
-            ours: text(theirs) for theirs, ours in _FIELDS[_file_of(record)].items() if text(theirs)
-        },
-    )
-
-
-def _records(store: Store) -> Iterator[tuple[str, Record, Entry]]:
+def _records(store: Store) -> Iterator[tuple[Record, Entry]]:
     imported = store.all("import")
     for signature, record in imported.items():
         if entry := store.entry(signature):
-            original = _entry(record, signature).reflection
-            noted = {k: v for k, v in entry.reflection.items() if original.get(k) != v}
-            yield _file_of(record), record | _in_their_words(noted, _file_of(record)), entry
+            yield superclaude.updated(record, entry), entry
     for entry in reversed(store.entries(valuable_only=True)):
         if entry.signature not in imported:
-            path, _, name = entry.test.partition("::")
-            kind = entry.chain[0] if entry.chain else ""
-            fixes = ["\n".join(link.fix.cure.lines()) for link in store.links(entry.signature)[:1]]
-            solution = "\n".join(filter(None, [entry.reflection.get("solution"), *fixes]))
-            record = {
-                "test_name": name,
-                "test_file": path,
-                "error_type": kind,
-                "error_message": entry.message.removeprefix(f"{kind}: "),
-                "traceback": f"{entry.place}\n    {entry.source}",
-                "timestamp": f"{entry.first_seen}T00:00:00",
-            }
-            reflection = entry.reflection | ({"solution": solution} if solution else {})
-            yield SOLUTIONS, record | _in_their_words(reflection, SOLUTIONS), entry
+            yield superclaude.from_entry(entry, _newest_fix(store, entry)), entry
 
 
-def _in_their_words(reflection: dict[str, str], file: str) -> Record:
-    theirs = {ours: name for name, ours in _FIELDS[file].items()}
-    return {theirs.get(name, name): text for name, text in reflection.items()}
+def _newest_fix(store: Store, entry: Entry) -> Fix | None:
+    return next((link.fix for link in store.links(entry.signature)), None)
 
 
-def _feature(record: Record, entry: Entry) -> str:
-    name = str(record.get("test_name") or record.get("task") or entry.headline)
-    return re.sub(r"\W+", "-", name.partition("[")[0]).strip("-")[:50] or "mistake"
+def _lines(path: Path) -> list[tuple[int, bytes]]:
+    """Those that are not blank, with their numbers."""
+    if path.stat().st_size > LARGEST_FILE:
+        raise UserError(f"{path} is larger than 100 MiB. Split it, and import the parts.")
+    content = path.read_bytes()
+    if not (encoding := json.detect_encoding(content)).startswith("utf-8"):
+        content = content.decode(encoding, "replace").encode()
+    # Files that were joined have a byte order mark at each seam.
+    lines = (line.removeprefix(b"\xef\xbb\xbf") for line in content.splitlines())
+    return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
 
 
-_SIGNED = "\nExported by pytest-reflexion.\n"
+def _parse(line: bytes) -> object:
+    try:
+        return json.loads(line.decode())
+    except UnicodeError:
+        raise ValueError("it is not UTF-8. Save the file as UTF-8.") from None
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not one JSON object (column {error.colno}: {error.msg})") from None
 
 
-def _analysis(entry: Entry, store: Store) -> str:
-    happened = "\n".join(filter(None, [entry.test, entry.message, entry.place, entry.source]))
-    sections = {"What went wrong": happened}
-    sections |= {
-        label: entry.reflection[name]
-        for name, label in REFLECTION.items()
-        if name in entry.reflection
-    }
-    for link in store.links(entry.signature)[:1]:
-        sections["Fix applied"] = "\n".join(link.fix.cure.lines())
-    body = "".join(f"\n## {title}\n\n{fenced(text)}\n" for title, text in sections.items())
+def _extend(path: Path, records: list[Record]) -> None:
+    lines, secrets = [line for _, line in _lines(path)] if path.exists() else [], known_secrets()
+    held: Counter[str] = Counter()
+    for line in lines:
+        with suppress(ValueError, RecursionError):
+            held[digest(redact_all(_parse(line), secrets))] += 1
+    for record in redact_all(records, secrets):
+        held[digest(record)] -= 1
+        if held[digest(record)] < 0:
+            lines.append(json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace"))
+    write_atomically(path, b"\n".join(lines) + b"\n")
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"\W+", "-", text.partition("[")[0])[:50].strip("-") or "mistake"
+
+
+def _is_ours(page: Path) -> bool:
+    return not page.exists() or page.read_text("utf-8", "replace").endswith(_SIGNED)
+
+
+def _analysis(entry: Entry, fix: Fix | None) -> str:
+    happened = filter(None, [entry.test, entry.message, entry.place, entry.source])
+    sections = {"What went wrong": "\n".join(happened)}
+    sections |= {label: entry.reflection.get(name, "") for name, label in REFLECTION.items()}
+    sections["Fix applied"] = "\n".join(fix.cure.lines()) if fix else ""
+    body = "".join(f"\n## {title}\n\n{fenced(text)}\n" for title, text in sections.items() if text)
     return f"# Mistake {entry.id}, {entry.first_seen}\n{body}{_SIGNED}"

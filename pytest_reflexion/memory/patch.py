@@ -1,20 +1,27 @@
 """Put a fix in place: wholly or not at all, and only inside the repository."""
 
 import io
+import os
 import shutil
 import tokenize
 from contextlib import suppress
 from pathlib import Path
 
-from pytest_reflexion.change.syntax import parse
+from pytest_reflexion.change.syntax import Module, parse
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.errors import UserError
-from pytest_reflexion.memory import hunks
-from pytest_reflexion.memory.hunks import Standing
+from pytest_reflexion.memory import standing
 from pytest_reflexion.memory.records import Cure, Hunk
+from pytest_reflexion.memory.standing import Standing
 from pytest_reflexion.state import FOLDER, TEAM_FOLDER
 
 Files = dict[str, bytes | None]  # the new contents; None deletes
+
+
+class Misfit(UserError):
+    def __init__(self, path: str, why: str) -> None:
+        advice = "Nothing was changed; make the edit by hand."
+        super().__init__(f"this fix no longer fits {path}: {why}. {advice}")
 
 
 def plan(cure: Cure, tree: Tree) -> Files:
@@ -26,11 +33,13 @@ def plan(cure: Cure, tree: Tree) -> Files:
     by_file: dict[str, list[Hunk]] = {}
     for hunk in cure.hunks:
         _require_inside(root, hunk.path)
-        path, standing = hunks.locate(hunk, tree)
+        path, now = standing.locate(hunk, tree)
         _require_inside(root, path)
-        if standing is not Standing.IN_PLACE:
+        if hunk.whole_file and now is Standing.DIVERGED:
+            raise Misfit(path, "another file now has what it held")
+        if now is not Standing.IN_PLACE:
             by_file.setdefault(path, []).append(hunk)
-    return {path: _patched(root, path, edits, tree) for path, edits in by_file.items()}
+    return {path: _new_content(path, edits, tree) for path, edits in by_file.items()}
 
 
 def write(root: Path, files: Files) -> None:
@@ -71,51 +80,63 @@ def _content(file: Path) -> bytes | None:
 
 def _require_inside(root: Path, path: str) -> None:
     file = root / path
-    guarded = {".git", FOLDER, TEAM_FOLDER} & {
-        part.lower().rstrip(". ") for part in file.parts[len(root.parts) :]
-    }
-    if "\0" in path or guarded or file.resolve() != file or not file.is_relative_to(root):
-        raise UserError(
-            f"this fix writes to {path}, which is not a file of the project. Nothing was changed."
-        )
+    # Some file systems ignore case, and dots and spaces at the end of a name.
+    parts = {part.lower().rstrip(". ") for part in Path(path).parts}
+    if "\0" in path or parts & {".git", FOLDER, TEAM_FOLDER} or not file.is_relative_to(root):
+        why = "is not a file of the project"
+    elif file.is_symlink() or Path(os.path.realpath(file)) != file:
+        why = "is reached through a link or `..`"
+    else:
+        return
+    raise UserError(f"this fix writes to {path}, which {why}. Nothing was changed.")
 
 
-def _patched(root: Path, path: str, edits: list[Hunk], tree: Tree) -> bytes | None:
-    def misfit(why: str) -> UserError:
-        return UserError(
-            f"this fix no longer fits {path}: {why}. Nothing was changed; make the edit by hand."
-        )
-
-    if edits[0].whole_file and edits[0].added:
-        if (root / path).exists() or tree.repository.run(
-            "check-ignore", "-q", "--", path
-        ).status == 0:
-            raise misfit("that path is taken, or git ignores it")
-        return ("\n".join(edits[0].added) + "\n").encode()
+def _new_content(path: str, edits: list[Hunk], tree: Tree) -> bytes | None:
+    file, first = tree.repository.root / path, edits[0]
+    if first.whole_file and first.added:
+        if file.exists() or tree.repository.run("check-ignore", "-q", "--", path).status == 0:
+            raise Misfit(path, "that path is taken, or git ignores it")
+        return "".join(f"{line}\n" for line in first.added).encode()
     if path not in tree:
-        raise misfit("the file is gone")
-    content = (root / path).read_bytes()
+        raise Misfit(path, "the file is gone")
+    content = file.read_bytes()
     try:
         encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
         text = content.decode(encoding)
     except (SyntaxError, UnicodeError) as error:
-        raise misfit("its encoding is unknown") from error
-    newline = "\r\n" if "\r\n" in text else "\n"
-    lines = text.split(newline)
-    if edits[0].whole_file:
-        if text.split() != "\n".join(edits[0].removed).split():
-            raise misfit("the file that it deletes has changed")
+        raise Misfit(path, "its encoding is unknown") from error
+    if first.whole_file:
+        if text.split() != "\n".join(first.removed).split():
+            raise Misfit(path, "the file that it deletes has changed")
         return None
-    for hunk in edits:
-        if (patched := hunks.apply(hunk, lines)) is None:
-            sought = next(
-                (x.strip() for x in hunk.removed + hunk.above + hunk.below if x.strip()), ""
-            )
-            raise misfit(f"`{sought}` is not there, or not in one place only")
-        lines = patched
-    if path.endswith(".py") and parse(text) and not parse("\n".join(lines)):
-        raise misfit("the result would not be valid Python")
     try:
-        return newline.join(lines).encode(encoding)
+        return patched(path, text, edits).encode(encoding)
     except UnicodeError as error:
-        raise misfit(f"it has characters that {encoding} lacks") from error
+        raise Misfit(path, f"it has characters that {encoding} lacks") from error
+
+
+def patched(path: str, text: str, edits: list[Hunk]) -> str:
+    """Every line that stays keeps its own line ending."""
+    newline = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+    lacking = newline if text and not text.endswith("\n") else ""
+    module = Module(path, text)
+    lines = [f"{line}\n" for line in (text + lacking).split("\n")[:-1]]
+    spans = [(_span(hunk, module), hunk) for hunk in edits]
+    result, done = [], 0
+    for span, hunk in sorted(spans, key=lambda pair: (pair[0].start, pair[0].stop)):
+        if span.start < done:
+            raise Misfit(path, "two of its parts fall on the same lines")
+        result += [*lines[done : span.start], *(line + newline for line in hunk.added)]
+        done = span.stop
+    new = "".join([*result, *lines[done:]]).removesuffix(lacking)
+    if module.syntax and not parse(new):
+        raise Misfit(path, "the result would not be valid Python")
+    return new
+
+
+def _span(hunk: Hunk, module: Module) -> range:
+    if (span := standing.place(hunk, module)) is None:
+        sought = next(filter(None, map(str.strip, hunk.removed + hunk.above + hunk.below)), "")
+        where = f"in {hunk.scope}" if hunk.scope else "there"
+        raise Misfit(module.path, f"`{sought}` is not {where}, or not in one place only")
+    return span

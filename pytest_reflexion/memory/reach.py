@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterable
 
 from pytest_reflexion.change.roles import absolute
-from pytest_reflexion.change.syntax import Function, Module, Unit, decorators, words
+from pytest_reflexion.change.syntax import Function, Module, Unit, calls, decorators, words
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.observation import Dependencies, Failure
 
 # Their work may have been done for an earlier test.
 _RUN_ONCE = {"cache", "lru_cache", "cached", "cached_property", "memoize", "memoized"}
+_SET_UP_ONCE = {"setUpClass", "setUpModule", "setup_module", "setup_class"}
+_ENTRY_POINT = re.compile(r"(?m)^\s*[\"']?([\w-]+)[\"']?\s*=\s*[\"']?([\w.]+):(\w+)")
 
 
 class Reach:
@@ -43,42 +45,40 @@ class Reach:
         """For a unit of the file at `path`, in today's version or an earlier one."""
         if path not in self.files:
             return False
-        node, names = unit.node, set(unit.names)
-        if any((path, unit.scope + name) in self._ran for name in names):
+        if any((path, unit.scope + name) in self._ran for name in unit.names):
             return True
-        if isinstance(node, Function):
-            # A function that is gone may be gone because it hid another.
-            gone = unit.qualname not in self._tree.module(path).functions
-            wide = "fixture" in decorators(node) and "scope" in words(*node.decorator_list)
-            cached = decorators(node) & _RUN_ONCE or any(
-                isinstance(inner, ast.Global) for inner in node.body
-            )
-            implied = node.name.startswith("__") and unit.scope[:-1].rpartition(".")[2] in (
-                self.words if gone else self._eager
-            )
-            named = node.name in (self.words if gone or wide or cached else self._eager)
-            return (
-                named
-                or implied
-                or node.name in ("setUpClass", "setUpModule", "setup_module", "setup_class")
-            )
+        if isinstance(unit.node, Function):
+            return self._ran_unseen(unit.node, unit, path)
+        named = bool(self.words.intersection(unit.names))
         owner = module.definitions.get(unit.scope[:-1])
         if isinstance(owner, ast.ClassDef) and (owner.bases or owner.decorator_list):
-            return owner.name in self.words or bool(names & self.words)  # fields act unnamed
-        if not names or isinstance(node, ast.For | ast.If):
-            if path in self._untraced:
-                return True
-            local = {n for other in module.units for n in other.names if not _is_import(other)}
-            return bool(names & self.words or unit.words & local & self.words) or (
-                not unit.words & local and not isinstance(node, ast.If)
-            )
-        return bool(names & self.words) or "*" in names or unit.qualname == "pytestmark"
+            return named or owner.name in self.words  # the fields of such classes act unnamed
+        if not unit.names or isinstance(unit.node, ast.For | ast.If):
+            return named or path in self._untraced or self._has_effect(module, unit)
+        return named or "*" in unit.names or unit.qualname == "pytestmark"
 
     def has_data(self, path: str) -> bool:
         """Read while the test ran, or named by the code that it depends on."""
         name = posixpath.basename(path)
         named = any(word == name or word.endswith(f"/{name}") for word in self.words)
         return path in self.traced.files or named
+
+    def _ran_unseen(self, function: Function, unit: Unit, path: str) -> bool:
+        """Might this function, which was not traced, have done its work before the test?"""
+        # A function that is gone may be gone because it hid another.
+        gone = unit.qualname not in self._tree.module(path).functions
+        if function.name in (self.words if gone or _runs_once(function) else self._eager):
+            return True
+        if function.name.startswith("__"):  # called by way of its class
+            return unit.scope[:-1].rpartition(".")[2] in (self.words if gone else self._eager)
+        return function.name in _SET_UP_ONCE
+
+    def _has_effect(self, module: Module, unit: Unit) -> bool:
+        """A bare statement counts by the module's names that it touches, or by touching none."""
+        own = {name for other in module.units if not is_import(other) for name in other.names}
+        if touched := unit.words & own:
+            return bool(touched & self.words)
+        return not isinstance(unit.node, ast.If)
 
     def _grow(self) -> None:
         size = None
@@ -87,7 +87,7 @@ class Reach:
             for path in list(self.files):
                 module = self._tree.module(path)
                 for unit in module.units:
-                    if _is_import(unit) and self.has_unit(module, unit, path):
+                    if is_import(unit) and self.has_unit(module, unit, path):
                         self.files.update(self._imported(unit, path))
                     elif id(unit) not in self._units and self.has_unit(module, unit, path):
                         self._add(unit, path)
@@ -97,18 +97,15 @@ class Reach:
         self.words |= unit.words
         if unit.scope:
             self.words.update(unit.scope.split("."))
-        if (
-            isinstance(unit.node, Function)
-            and (path, unit.qualname) in self._ran
-            and not self._untraced
-        ):
-            self._eager |= words(*unit.node.decorator_list, *unit.node.args.defaults)
-        elif not isinstance(unit.node, ast.ClassDef):
-            # A table of functions does not run them; a call does.
-            called = [n.func for n in ast.walk(unit.node) if isinstance(n, ast.Call)]
-            self._eager |= unit.words if isinstance(unit.node, Function) else words(*called)
-        else:
-            self._eager |= words(*unit.node.decorator_list)
+        node, traced = unit.node, (path, unit.qualname) in self._ran and not self._untraced
+        if isinstance(node, ast.ClassDef):
+            self._eager |= words(*node.decorator_list)
+        elif isinstance(node, Function):
+            self._eager |= (
+                words(*node.decorator_list, *node.args.defaults) if traced else unit.words
+            )
+        else:  # a table of functions does not run them; a call does
+            self._eager |= words(*(call.func for call in calls(node)))
 
     def _imported(self, unit: Unit, path: str) -> Iterable[str]:
         node = unit.node
@@ -124,11 +121,8 @@ class Reach:
 
     def _programs(self) -> Iterable[str]:
         """The project's files that the test's code names, as it would to run them."""
-        scripts = re.findall(
-            r"(?m)^\s*[\"']?([\w-]+)[\"']?\s*=\s*[\"']?([\w.]+):(\w+)",
-            "\n".join(self._tree.module(name).text for name in ("pyproject.toml", "setup.cfg")),
-        )
-        for command, module, function in scripts:
+        metadata = "\n".join(self._tree.module(n).text for n in ("pyproject.toml", "setup.cfg"))
+        for command, module, function in _ENTRY_POINT.findall(metadata):
             if command in self.words and module in self._paths:
                 self._eager.add(function)
                 yield self._paths[module]
@@ -138,10 +132,17 @@ class Reach:
                 yield path
 
 
-def _is_import(unit: Unit) -> bool:
+def is_import(unit: Unit) -> bool:
     return isinstance(unit.node, ast.Import | ast.ImportFrom)
+
+
+def _runs_once(function: Function) -> bool:
+    marks = decorators(function)
+    wide_fixture = "fixture" in marks and "scope" in words(*function.decorator_list)
+    keeps_a_global = any(isinstance(statement, ast.Global) for statement in function.body)
+    return wide_fixture or keeps_a_global or bool(marks & _RUN_ONCE)
 
 
 def _is_conftest_of(path: str, test: str) -> bool:
     folder, name = posixpath.split(path)
-    return name == "conftest.py" and test.startswith(folder)
+    return name == "conftest.py" and (not folder or test.startswith(f"{folder}/"))

@@ -4,11 +4,14 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pytest_reflexion.flags import count
 from pytest_reflexion.observation import Failure, normalise
 from pytest_reflexion.redact import MASK
 from pytest_reflexion.state import digest
 
 ID_LENGTH = 8
+SHOWN_LINES = 24  # of a fix, in a hint
+Difference = Literal["added", "changed", "removed"]
 # What a person, an agent or a model can add to a failure, with the label that each is shown under.
 REFLECTION = {
     "solution": "Solution",
@@ -28,7 +31,7 @@ class Hunk:
     added: list[str]
     above: list[str] = field(default_factory=list)
     below: list[str] = field(default_factory=list)
-    scope: str = ""  # the function or constant that it is in
+    scope: str = ""  # the function that it is in
     whole_file: bool = False  # the file was created or deleted
 
 
@@ -38,7 +41,7 @@ class Action:
 
     kind: Literal["variable", "package", "file"]
     name: str
-    change: Literal["added", "changed", "removed"]
+    change: Difference
     version: str = ""
 
     def __str__(self) -> str:
@@ -72,6 +75,10 @@ class Cure:
         return digest(edits, [str(action) for action in self.actions])[:ID_LENGTH]
 
     @property
+    def size(self) -> int:
+        return sum(len(hunk.removed) + len(hunk.added) for hunk in self.hunks)
+
+    @property
     def is_redacted(self) -> bool:
         return any(MASK in line for hunk in self.hunks for line in hunk.removed + hunk.added)
 
@@ -101,6 +108,11 @@ class Fix:
     @property
     def id(self) -> str:
         return self.cure.id
+
+    @property
+    def record(self) -> str:
+        failed = f", failed {count(self.failed, 'time')}" if self.failed else ""
+        return f"worked {count(self.worked, 'time')}{failed}"
 
 
 @dataclass

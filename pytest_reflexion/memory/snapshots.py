@@ -19,12 +19,11 @@ LARGEST_TEXT = 512 * 1024  # of a larger file, only the name is kept
 _MOST_TEXTS = 1000
 _MOST_IGNORED = 200
 _PRIVATE = re.compile(
-    r"\.env(?!\.(example|sample)).*|.*\.(env|pem|key|p12)|id_\w+|\.(netrc|pypirc)"
+    r"\.env(?!\.(example|sample)).*|.*\.(env|pem|key|p12)|id_(rsa|dsa|ecdsa|ed25519)|\.(netrc|pypirc)"
+    r"|\.?(secret|credential)s?(\.(?!py$).*)?"
 )
-_PRIVATE = re.compile(rf"{_PRIVATE.pattern}|\.?(secret|credential)s?(\.(?!py$).*)?")
-_BY_PRODUCTS = re.compile(
-    r".*(/|\.(log|db|sqlite3?|xml|html|py[co]|tmp|swp|lock))|(.*/)?\.coverage.*"
-)
+_EMPTY_BLOBS = ("e69de29bb2d1", "473a0f4c3be8")  # git's ids for no content: SHA-1 and SHA-256
+_BY_PRODUCTS = re.compile(r".*\.(log|db|sqlite3?|xml|html|py[co]|tmp|swp|lock)|(.*/)?\.coverage.*")
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,7 @@ class Snapshot:
     variables: dict[str, str]  # short salted hashes: enough to see a change, too little to guess
     packages: dict[str, str]
     ignored: dict[str, str]  # hashed likewise
+    folder: str = "."  # where pytest was started
 
     @cached_property
     def id(self) -> str:
@@ -44,24 +44,31 @@ class Recorded(tree.Tree):
     """A tree as the memory may see it: without secrets, and without private or huge files."""
 
     store: Store
+    secrets: tuple[str, ...]
 
     def module(self, path: str) -> Module:
         if path not in self._modules:
             kept = self.store.get("text", self.blobs[path]) if path in self else ""
-            self._modules[path] = Module(path, self.text(path) if kept is None else kept)
+            text = self._text(path) if kept is None else kept
+            self._modules[path] = Module(path, redact(text, self.secrets))
         return self._modules[path]
 
-    def text(self, path: str) -> str:
+    def withholds(self, path: str | None) -> bool:
+        """Is the file there, but its text private, binary, too large or lost?"""
+        if path is None or self.blobs[path].startswith(_EMPTY_BLOBS):
+            return False
+        return not self.module(path).text
+
+    def _text(self, path: str) -> str:
         content = b"" if _PRIVATE.fullmatch(posixpath.basename(path)) else self.read(path)
-        fits = len(content) <= LARGEST_TEXT
-        return redact(Module.decode(path, content).text, known_secrets()) if fits else ""
+        return Module.decode(path, content).text if len(content) <= LARGEST_TEXT else ""
 
 
 class Album:
     """The snapshots in a store. Only the text of changed files is kept: git has the rest."""
 
-    def __init__(self, store: Store, change: Change) -> None:
-        self._store, self._change = store, change
+    def __init__(self, store: Store, change: Change, folder: str) -> None:
+        self._store, self._change, self._folder = store, change, folder
         self._trees: dict[str, Recorded] = {}
         self._snapshots: dict[str, Snapshot | None] = {}
         self.tree_now = self._recorded(change.after.blobs, None)
@@ -79,21 +86,16 @@ class Album:
             {name: digest(salt, value)[:4] for name, value in environment.variables().items()},
             environment.packages(),
             {path: digest(salt, content)[:4] for path, content in self._ignored().items()},
+            self._folder,
         )
 
     def prepare(self) -> None:
-        known = self._store.keys("text")
-        changed = [(path, blob) for path, blob in self.now.files.items() if blob]
-        changed.sort(key=lambda pair: not pair[0].endswith(".py"))
-        self._texts = {
-            blob: self.tree_now.module(path).text
-            for path, blob in changed[:_MOST_TEXTS]
-            if blob not in known
-        }
+        """Do the slow part of `keep_now` early."""
+        self._new_texts()
 
     def keep_now(self) -> None:
         self._store.put("snapshot", self.now.id, asdict(self.now))
-        for blob, text in self._texts.items():
+        for blob, text in self._new_texts().items():  # asked again: another run may have tidied
             self._store.put("text", blob, text)
 
     def get(self, name: str) -> Snapshot | None:
@@ -119,10 +121,12 @@ class Album:
             self._trees[snapshot.id] = self._recorded(blobs, snapshot.commit or "none")
         return self._trees[snapshot.id]
 
-    def are_alike(self, first: Snapshot, second: Snapshot) -> bool:
-        """The same tree and surroundings, though perhaps seen from different bases."""
-        outside = [(s.variables, s.packages, s.ignored) for s in (first, second)]
-        return outside[0] == outside[1] and self.tree(first).blobs == self.tree(second).blobs
+    def is_like_now(self, name: str) -> bool:
+        """The same tree and surroundings, though perhaps seen from another base."""
+        if (then := self.get(name)) is None:
+            return False
+        before, after = ((s.variables, s.packages, s.ignored, s.folder) for s in (then, self.now))
+        return before == after and self.tree(then).blobs == self.tree_now.blobs
 
     def keep_only(self, wanted: set[str]) -> None:
         if unwanted := self._store.keys("snapshot") - wanted:
@@ -132,15 +136,26 @@ class Album:
             }
             self._store.drop("text", self._store.keys("text") - used)
 
+    def _new_texts(self) -> dict[str, str]:
+        known = self._store.keys("text")
+        changed = [(path, blob) for path, blob in self.now.files.items() if blob]
+        changed.sort(key=lambda pair: not pair[0].endswith(".py"))
+        new = [(path, blob) for path, blob in changed[:_MOST_TEXTS] if blob not in known]
+        return {blob: self.tree_now.module(path).text for path, blob in new}
+
     def _recorded(self, blobs: dict[str, str], commit: str | None) -> Recorded:
         recorded = Recorded(self._change.repository, blobs, commit)
-        recorded.store = self._store
+        recorded.store, recorded.secrets = self._store, known_secrets()
         return recorded
 
     def _ignored(self) -> dict[str, bytes | int]:
         repository = self._change.repository
         listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        paths = [path for path in repository.records(*listing) if not _BY_PRODUCTS.fullmatch(path)]
+        listed = repository.records(*listing)
+        # git lists what is inside a folder that ignores itself, as caches and our own state do.
+        folders = tuple(path for path in listed if path.endswith("/"))
+        folders += tuple(p.removesuffix(".gitignore") for p in listed if p.endswith("/.gitignore"))
+        paths = [p for p in listed if not (p.startswith(folders) or _BY_PRODUCTS.fullmatch(p))]
         found: dict[str, bytes | int] = {}
         for path in paths[:_MOST_IGNORED]:
             file = repository.root / path

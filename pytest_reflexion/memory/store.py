@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sqlite3
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -41,7 +40,6 @@ MIGRATIONS = [
         kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, key))
     """
 ]
-_TABLES = ("entries", "fixes", "links", "touches", "notes")
 _FIX = "fixes.cure, fixes.learned, fixes.worked, fixes.failed"
 _PLAIN_ENTRIES = 2000  # failures kept although nothing was learned about them
 
@@ -60,17 +58,6 @@ def project_path(repository: Repository) -> Path:
     return state.folder / FILE_NAME
 
 
-def personal_path() -> Path:
-    """The user's own store, across projects. It is in use only if it exists."""
-    home = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_DATA_HOME")
-    return Path(home or Path.home() / ".local" / "share") / "pytest-reflexion" / FILE_NAME
-
-
-def is_damage(error: BaseException) -> bool:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
 class Store:
     """With no path, it lives in memory for one run."""
 
@@ -82,6 +69,10 @@ class Store:
         except BaseException:
             self._db.close()
             raise
+
+    @property
+    def was_changed(self) -> bool:
+        return self._db.total_changes > 0
 
     def close(self) -> None:
         self._db.close()
@@ -135,13 +126,11 @@ class Store:
             (*row, bool(fixes or entry.reflection)),
         ).fetchall()[0]
         cures = [line for fix in fixes for line in fix.cure.lines(20)]
-        text = "\n".join(
-            [entry.message, entry.test, entry.place, entry.source, *entry.notes(), *cures]
-        )
+        parts = [entry.message, entry.test, entry.place, entry.source, *entry.notes(), *cures]
         self._db.execute("DELETE FROM search WHERE rowid = ?", (number,))
         self._db.execute(
             "INSERT INTO search (rowid, text, kind) VALUES (?, ?, ?)",
-            (number, text, "worded" if entry.reflection else "plain"),
+            (number, "\n".join(parts), "worded" if entry.reflection else "plain"),
         )
 
     def touch(self, signature: str) -> bool:
@@ -152,7 +141,8 @@ class Store:
     def forget_entry(self, signature: str) -> None:
         fixes = [link.fix.id for link in self.links(signature)]
         self._db.execute("DELETE FROM links WHERE signature = ?", (signature,))
-        self._db.execute("DELETE FROM notes WHERE key = ?", (signature,))
+        for kind in ("attempts", "import"):
+            self.drop(kind, [signature])
         number = "(SELECT number FROM entries WHERE signature = ?)"
         self._db.execute(f"DELETE FROM search WHERE rowid = {number}", (signature,))
         self._db.execute("DELETE FROM entries WHERE signature = ?", (signature,))
@@ -233,32 +223,33 @@ class Store:
     def keys(self, kind: str) -> set[str]:
         return {key for (key,) in self._db.execute("SELECT key FROM notes WHERE kind = ?", (kind,))}
 
-    def kinds(self, prefix: str) -> list[str]:
-        query = "SELECT DISTINCT kind FROM notes WHERE kind >= ?1 AND kind < ?1 || '~'"
-        return [kind for (kind,) in self._db.execute(query, (prefix,))]
-
     def put(self, kind: str, key: str, value: object) -> None:
-        self._db.execute(
-            "INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", (kind, key, json.dumps(value))
-        )
+        row = (kind, key, json.dumps(value))
+        self._db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", row)
 
     def drop(self, kind: str, keys: Iterable[str]) -> None:
         self._db.executemany(
             "DELETE FROM notes WHERE kind = ? AND key = ?", ((kind, k) for k in keys)
         )
 
-    def salvage(self, damaged: Path) -> None:
-        """Copy in what can still be read from a damaged store."""
-        address = f"{damaged.as_uri()}?immutable=1"
-        with self.writing(), closing(sqlite3.connect(address, uri=True)) as source:
-            for table in _TABLES:
-                for order in ("ASC", "DESC"):  # up to the damage, from either end
-                    with suppress(sqlite3.Error):
-                        for row in source.execute(f"SELECT * FROM {table} ORDER BY rowid {order}"):
-                            marks = ",".join("?" * len(row))
-                            self._db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)
-            for (body,) in self._db.execute("SELECT body FROM entries").fetchall():
-                self.save(Entry(**json.loads(body)))
+    # The file as a whole
+
+    def copy_to(self, path: Path) -> None:
+        self._db.execute("VACUUM INTO ?", (str(path),))
+
+    def is_sound(self) -> bool:
+        """Read everything. Damage that SQLite cannot see for itself raises."""
+        if self._db.execute("PRAGMA integrity_check").fetchone()[0] != "ok":
+            return False
+        with closing(sqlite3.connect(":memory:")) as copy:  # this check counts as a write
+            self._db.backup(copy)
+            copy.execute("INSERT INTO search (search) VALUES ('integrity-check')")
+        self.entries(valuable_only=False)
+        self.fixes_starting("")
+        self._db.execute("SELECT * FROM links LEFT JOIN touches USING (fix)").fetchall()
+        for (value,) in self._db.execute("SELECT value FROM notes").fetchall():
+            json.loads(value)
+        return True
 
     def _entries(self, condition: str, *values: object) -> list[Entry]:
         rows = self._db.execute(f"SELECT body FROM entries {condition}", values)
@@ -277,24 +268,6 @@ class Store:
 
     def _version(self) -> int:
         return int(self._db.execute("PRAGMA user_version").fetchone()[0])
-
-
-def set_aside(path: Path) -> str:
-    """Keep a damaged store under another name, and begin a new one with what can be saved."""
-    aside = path.with_name(f"{path.stem}-damaged-{time.time_ns()}.db")
-    # Runs that meet the damage together take turns, so that none moves the new store away.
-    with closing(sqlite3.connect(path.with_suffix(".lock"), timeout=30)) as lock:
-        lock.execute("BEGIN EXCLUSIVE")
-        with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as db:
-            if db.execute("PRAGMA integrity_check").fetchone()[0] == "ok":
-                return "The memory was damaged, and another run has set it aside."
-        path.rename(aside)
-        with (
-            closing(Store(path)) as fresh,
-            suppress(sqlite3.Error, ValueError, TypeError, KeyError),
-        ):
-            fresh.salvage(aside)
-    return f"The memory was damaged. It is kept as {aside.name}, and what could be read was saved."
 
 
 def _fix(cure: str, learned: str, worked: int, failed: int) -> Fix:

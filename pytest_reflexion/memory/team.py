@@ -1,7 +1,7 @@
 """Shared fixes: small files in the team's folder, named by content so that they never conflict."""
 
+import hashlib
 import json
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
@@ -43,43 +43,70 @@ def share(store: Store, root: Path, fix: Fix | None, entries: list[Entry]) -> Pa
     return path
 
 
-def take_in(store: Store, root: Path) -> Iterator[str]:
-    """Bring the store up to date with the team's folder, and yield a note for each bad file."""
-    present = {path.name: path for path in (root / FOLDER).glob("*.json")}
-    known = store.keys("shared")
-    if present.keys() == known:
-        return
+def take_in(store: Store, root: Path) -> list[str]:
+    """Bring the store up to date with the team's folder. Return a note for each bad file."""
+    notes, present = [], {}
+    for path in sorted((root / FOLDER).glob("*.json")):
+        try:
+            content = _content(path)
+        except (OSError, ValueError) as error:
+            notes.append(_skipped(path, error))
+        else:  # known by content, since a reviewer may have edited it
+            present[hashlib.sha256(content).hexdigest()[:16]] = path, content
+    if present.keys() == store.keys("shared"):
+        return notes
     with store.writing():
-        for name in sorted(present.keys() - known):
+        known = store.all("shared")
+        for key in (key for key in present if key not in known):
+            path, content = present[key]
             try:
-                shared = _read(present[name])
-            except (OSError, ValueError, RecursionError) as error:
-                reason = " ".join(str(error).split("\n")[:3]).partition(" [type=")[0]
-                yield f"{FOLDER}/{name} was skipped: {reason}. Restore or delete it."
+                shared = _parse(content)
+            except (ValueError, RecursionError) as error:
+                notes.append(_skipped(path, error))
             else:
                 _add(store, shared)
-                store.put("shared", name, shared.fix and shared.fix.id)
+                store.put("shared", key, shared.fix and shared.fix.id)
         # What the team has withdrawn goes, unless it was learned here too.
-        fixes = store.all("shared")
-        store.drop("shared", known - present.keys())
-        for fix in set(fixes.values()) - {fixes.get(name) for name in present} - {None}:
+        store.drop("shared", known.keys() - present.keys())
+        for fix in set(known.values()) - set(store.all("shared").values()) - {None}:
             store.forget_fix(fix, unless_own=True)
+    return notes
 
 
-def _read(path: Path) -> Shared:
-    from pydantic import TypeAdapter  # slow to import, and seldom needed
+def _skipped(path: Path, error: Exception) -> str:
+    return f"{FOLDER}/{path.name} was skipped: {error}. Restore or delete it."
 
+
+def _content(path: Path) -> bytes:
     if not path.is_file() or path.stat().st_size > LARGEST_FILE:
         raise ValueError("it is not a file of at most 1 MiB")
-    content = redact_all(json.loads(path.read_bytes()))
-    if isinstance(content, dict) and content.get("format") not in (1, None):
+    return path.read_bytes()
+
+
+def _parse(content: bytes) -> Shared:
+    from pydantic import TypeAdapter, ValidationError  # slow to import, and seldom needed
+
+    try:
+        fields = redact_all(json.loads(content))
+    except UnicodeError:
+        raise ValueError("it is not UTF-8") from None
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not JSON (line {error.lineno}: {error.msg})") from None
+    version = fields.get("format") if isinstance(fields, dict) else None
+    if isinstance(version, int) and version > 1:
         raise ValueError("it is from a newer pytest-reflexion")
-    return TypeAdapter(Shared).validate_python(content)
+    try:
+        return TypeAdapter(Shared).validate_python(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(
+            f"{'.'.join(map(str, first['loc'])) or 'content'}: {first['msg']}"
+        ) from None
 
 
 def _add(store: Store, shared: Shared) -> None:
     if shared.fix:
-        store.add_fix(shared.fix, own=False)
+        store.add_fix(Fix(shared.fix.cure, shared.fix.learned), own=False)
     for cured in shared.failures:
         entry = store.entry(cured.entry.signature) or cured.entry
         entry.reflection = cured.entry.reflection | entry.reflection

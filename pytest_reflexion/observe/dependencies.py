@@ -5,7 +5,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import CodeType, FrameType
 from typing import Any
 
@@ -76,7 +76,9 @@ class DependencyTracer:
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if self._current is not None:
             if event in ("open", "sqlite3.connect") and isinstance(args[0], str | os.PathLike):
-                self._current.files.add(os.path.abspath(args[0]))  # noqa: PTH100
+                # An error here, as from a deleted working directory, would be raised in the test.
+                with suppress(OSError, TypeError):
+                    self._current.files.add(os.path.abspath(os.fsdecode(args[0])))  # noqa: PTH100
             elif event in _SPAWNS:
                 self._current.spawned = True
 

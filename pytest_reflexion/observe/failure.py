@@ -4,11 +4,13 @@ import linecache
 import os
 import traceback
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 from types import FrameType
 
 from pytest_reflexion.observation import Failure, Frame
 from pytest_reflexion.observe.locator import Locator
-from pytest_reflexion.redact import known_secrets, redact
+from pytest_reflexion.redact import include_env_files, known_secrets, redact
 
 _LONGEST_MESSAGE = 2000
 _MOST_FRAMES = 12
@@ -20,6 +22,8 @@ def describe(
     error: BaseException | str, test: str, nodeid: str, phase: str, locator: Locator
 ) -> Failure:
     """`error` is text where pytest failed a test with no exception, as for a crashed worker."""
+    # Settings libraries read these files without touching the environment.
+    _include_env_files(locator.root, test.partition("::")[0])
     secrets = known_secrets()  # now, while the test's own variables are still set
     nodeid = redact(nodeid, secrets)
     if isinstance(error, str):
@@ -44,6 +48,11 @@ def describe(
         origin=next((found[-1] for found in reversed(frames) if found), None),
         facts={name: redact(value, secrets)[:300] for name, value in facts.items()},
     )
+
+
+@cache
+def _include_env_files(root: Path, test_file: str) -> None:
+    include_env_files(*(root / folder for folder in Path(test_file).parents))
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

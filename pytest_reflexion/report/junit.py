@@ -19,12 +19,13 @@ def add_hints(file: str, failures: list[Mapping[str, Any]]) -> list[str]:
     try:
         root = ElementTree.parse(file).getroot()
         for case in root.iter("testcase"):
-            address = f"{case.get('classname')}.{case.get('name')}".lstrip(".")
+            parts = f"{case.get('classname')}.{case.get('name')}".split(".")
             # `--junit-prefix` puts a name of its own in front.
-            found = hints.get(address) or hints.get(address.partition(".")[2], [])
+            endings = (".".join(parts[start:]) for start in range(len(parts)))
+            found: list[Any] = next((hints[address] for address in endings if address in hints), [])
             for outcome in (*case.findall("failure"), *case.findall("error")):
                 said = (f"\n\nreflexion, {hint['kind']}:\n{plain(hint['text'])}" for hint in found)
-                outcome.text = (outcome.text or "") + "".join(said)
+                outcome.text = (outcome.text or "") + re.sub("[\ufffe\uffff]", "?", "".join(said))
         write_atomically(Path(file), ElementTree.tostring(root, "utf-8", xml_declaration=True))
     except (OSError, ElementTree.ParseError) as error:
         return [f"The hints could not be added to the JUnit report: {error}"]
