@@ -58,7 +58,10 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except _BAD_ROW as error:
         with suppress(sqlite3.Error):
-            if may_be(error) and (note := set_aside(path)):
+            note = set_aside(path) if may_be(error) else None
+            if not note and may_be(error) and isinstance(error, sqlite3.Error):
+                note = f"The memory failed ({error}), but another run has mended it."
+            if note:
                 raise UserError(f"{note} Run the command again.") from error
         if isinstance(error, sqlite3.Error):
             advice = "Check the disk, and try again."
