@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pytest_reflexion.change.change import Change
+from pytest_reflexion.change.syntax import Module
 from pytest_reflexion.flags import fingerprint
 from pytest_reflexion.observation import Failure, Observation, Test
 from pytest_reflexion.settings import Settings
@@ -99,8 +100,12 @@ class Witness:
     """A new test that failed earlier in this change, in the form that it had then."""
 
     failure: Failure
-    text: str  # of its file
+    files: dict[str, str]  # the text of its own, and of the shared ones that the change edited
     cases: int
+
+    @property
+    def module(self) -> Module:
+        return Module(self.failure.path, self.files[self.failure.path])
 
 
 @dataclass

@@ -6,9 +6,10 @@ import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import cache, cached_property, partial
+from typing import TypeGuard
 
 from pytest_reflexion.change import configs
-from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.syntax import Function, Module, decorators
 from pytest_reflexion.change.tree import Tree, folders
 
 _TEST_FOLDER = re.compile(r"(?:.*[_-])?(?:tests?|testing|specs?|e2e)(?:[_-].*)?|.*tests", re.I)
@@ -20,7 +21,6 @@ _SUPPORT_NAME = re.compile(r"(?:^|[/_])(?:support|helpers?|factories|builders|st
 _TEST_CODE = re.compile(
     r"^(?:(?:import|from) (?:pytest|unittest|mock|hypothesis)\b|def (?:assert|expect)_)", re.M
 )
-_DEFINES_TESTS = re.compile(r"^\s*(?:async )?def test|^class Test|TestCase\)", re.M)
 _TOOLING_FOLDERS = frozenset(
     {"doc", "docs", "example", "examples", "bench", "benchmarks", "performance", "scripts"}
     | {"tools", "tasks", "ci", "demo", "demos", "samples", "notebooks", "bin", "fuzz"}
@@ -47,6 +47,7 @@ class Roles:
         }
         options = " ".join(arg for config in settings for arg in config.items("addopts"))
         self._doctest_globs = ["test*.txt", *re.findall(r"--doctest-glob[= ](\S+)", options)]
+        self._functions = {"test"}.union(*(s.items("python_functions") for s in settings))
         self._known: dict[str, bool] = {}
         self._imports = cache(partial(imported_modules, after))
 
@@ -61,6 +62,11 @@ class Roles:
         return path in self._collected or (
             path.endswith(".py") and any(fnmatchcase(name, pattern) for pattern in self._patterns)
         )
+
+    def is_test_function(self, node: ast.AST) -> TypeGuard[Function]:
+        if not isinstance(node, Function) or "fixture" in decorators(node):
+            return False
+        return any(fnmatchcase(node.name, f"{pattern}*") for pattern in self._functions)
 
     def in_test_folder(self, path: str) -> bool:
         return any(folder in self.test_folders for folder in folders(posixpath.dirname(path)))
@@ -127,7 +133,11 @@ class Roles:
 
     def _defines_tests(self, path: str) -> bool:
         texts = (tree.module(path).text for tree in (self._after, self._before))
-        return path in self._collected or any(_DEFINES_TESTS.search(text) for text in texts)
+        named = (
+            f"def {pattern.partition('*')[0]}" for pattern in self._functions if pattern[0] != "*"
+        )
+        marks = re.compile("|".join([r"^class Test", r"TestCase\)", *map(re.escape, named)]), re.M)
+        return path in self._collected or any(map(marks.search, texts))
 
     def _is_test_code(self, path: str) -> bool:
         if posixpath.basename(path) == "conftest.py":

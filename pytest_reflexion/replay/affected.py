@@ -6,6 +6,7 @@ Replay is skipped only for a test that still resolves to the same code, fixtures
 import ast
 import posixpath
 import re
+from collections.abc import Collection
 from functools import cached_property
 
 from pytest_reflexion.change.change import Change
@@ -18,7 +19,7 @@ Affected = dict[str, set[str] | None] | None
 
 # Names that pytest or unittest look for, so that merely defining one changes what runs.
 _SPECIAL = re.compile(r"pytest\w*|collect_ignore\w*|(?:set_?up|tear_?down)\w*|__\w+__|run", re.I)
-_MEDDLING = {"setattr", "delattr", "start", "exec", "putenv", "reload", "settrace", "__enter__"}
+_MEDDLING = {"setattr", "delattr", "exec", "putenv", "reload", "vars", "globals"}
 _MUTATORS = {"update", "clear", "pop", "append", "extend", "insert", "setdefault", "add", "remove"}
 _HARMLESS_CALLS = re.compile(
     r"(?:.*\.)?[A-Z]\w*(?:\.\w+)*|(?:pytest|re|textwrap|datetime|st|logging|json|mark)\..*"
@@ -87,7 +88,7 @@ class _Edit:
             for unit in self._added
             if unit.qualname in existing or self._has_own_bases(unit.scope[:-1])  # or inherited
         ]
-        return {unit.names[0] for unit in self._removed + redefined if _is_test(unit)}
+        return {unit.names[0] for unit in self._removed + redefined if self._is_test(unit)}
 
     @cached_property
     def reaches_whole_file(self) -> bool:
@@ -118,10 +119,12 @@ class _Edit:
     @cached_property
     def _changes_support(self) -> bool:
         """Was anything but a test changed, or added under a name that was already in use?"""
-        if not all(map(_is_test, self._removed)):
+        if not all(map(self._is_test, self._removed)):
             return True
         old_scopes = {"", *(f"{name}." for name in self._file.old.definitions)}
-        added = [unit for unit in self._added if not _is_test(unit) and unit.scope in old_scopes]
+        added = [
+            unit for unit in self._added if not self._is_test(unit) and unit.scope in old_scopes
+        ]
         if any(not unit.names or _acts_unasked(unit) for unit in added):
             return True
         # A member can override an inherited one that this file never mentions.
@@ -132,6 +135,9 @@ class _Edit:
         fixtures = {unit.names[0] for unit in added if _is_fixture(unit)}
         shared = names if self._file.path.endswith("conftest.py") else fixtures
         return bool(names & taken) or any(map(self._is_used_elsewhere, shared))
+
+    def _is_test(self, unit: Unit) -> bool:
+        return self._change.roles.is_test_function(unit.node)
 
     def _has_own_bases(self, name: str) -> bool:
         return bool(getattr(self._file.old.definitions.get(name), "bases", ()))
@@ -149,28 +155,33 @@ class _Edit:
 
     def _meddles(self, unit: Unit) -> bool:
         """Could this code leave something changed behind it, for tests in other files?"""
-        imported = _imports(self._file.new.units).keys()
-        if not isinstance(unit.node, Function):
-            header = isinstance(unit.node, ast.ClassDef)
-            called = [] if header else [dotted(call) for call in calls(unit.node)]
-            if not all(_HARMLESS_CALLS.fullmatch(name) for name in called):
-                return True
-        elif _is_fixture(unit) and _acts_unasked(unit):
-            return any(value in words(unit.node) for value in ("session", "package"))
-        for node in () if isinstance(unit.node, ast.ClassDef) else walk(unit.node):
-            root, _, rest = dotted(node).partition(".")
-            if isinstance(node, ast.Attribute | ast.Subscript) and type(node.ctx) is not ast.Load:
-                if root in imported:
-                    return True
-            elif isinstance(node, ast.Call):
-                method = rest.rpartition(".")[2]
-                if (root in _MEDDLING and not rest) or (
-                    root in imported and method in _MEDDLING | _MUTATORS and root.isupper()
-                ):
-                    return True
-                if method == "start" and "patch" in rest + root:
-                    return True
+        node, imported = unit.node, _imports(self._file.new.units).keys()
+        at_import: list[ast.AST]
+        if isinstance(node, Function):
+            at_import = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
+        else:
+            at_import = [] if isinstance(node, ast.ClassDef) else [node]
+        if not all(_HARMLESS_CALLS.fullmatch(dotted(call)) for call in calls(*at_import)):
+            return True
+        if _is_fixture(unit) and _acts_unasked(unit):
+            return bool(words(node) & {"session", "package"})
+        inside = () if isinstance(node, ast.ClassDef) else walk(node)
+        return any(_alters(inner, imported) for inner in inside)
+
+
+def _alters(node: ast.AST, imported: Collection[str]) -> bool:
+    """Does this change something that was imported, and so outlives the test?"""
+    root, *rest = dotted(node).split(".")
+    if isinstance(node, ast.Attribute | ast.Subscript):
+        return root in imported and not isinstance(node.ctx, ast.Load)
+    if not isinstance(node, ast.Call):
         return False
+    if not rest:
+        return root in _MEDDLING
+    held = dotted(node.func) == ast.unparse(node.func)  # not the result of a call
+    is_state = root in imported and held and (len(rest) > 1 or root.isupper())
+    starts_a_patch = rest[-1] in ("start", "__enter__") and "patch" in dotted(node)
+    return starts_a_patch or (is_state and rest[-1] in _MUTATORS)
 
 
 def _is_import(unit: Unit) -> bool:
@@ -179,14 +190,6 @@ def _is_import(unit: Unit) -> bool:
 
 def _is_fixture(unit: Unit) -> bool:
     return isinstance(unit.node, Function) and "fixture" in decorators(unit.node)
-
-
-def _is_test(unit: Unit) -> bool:
-    return (
-        isinstance(unit.node, Function)
-        and unit.node.name.startswith("test")
-        and not _is_fixture(unit)
-    )
 
 
 def _acts_unasked(unit: Unit) -> bool:

@@ -219,7 +219,7 @@ class Inquiry:
             return False
         at_import: list[ast.AST] = []
         for unit in module.units:
-            if isinstance(unit.node, Function) and unit.node.name.startswith("test"):
+            if change.roles.is_test_function(unit.node):
                 at_import += unit.node.decorator_list
             elif not isinstance(unit.node, ast.ClassDef | ast.ImportFrom):
                 at_import.append(unit.node)
@@ -247,15 +247,15 @@ class Inquiry:
 
     def _recall(self, witnesses: list[Witness]) -> None:
         """Would a test that failed earlier in this change, and was then edited, still fail?"""
-        by_text: dict[tuple[str, str], list[Witness]] = {}
+        by_form: dict[str, list[Witness]] = {}
         for witness in witnesses:
-            by_text.setdefault((witness.failure.path, witness.text), []).append(witness)
-        for (path, text), group in by_text.items():
+            by_form.setdefault(digest(witness.failure.path, witness.files), []).append(witness)
+        for group in by_form.values():
+            path = group[0].failure.path
+            overlay = {name: text.encode() for name, text in group[0].files.items()}
             names = {witness.failure.key.rpartition("::")[2] for witness in group}
             try:
-                seen = self._runner.run(
-                    self._change.after, Selection({path: names}), {path: text.encode()}
-                )
+                seen = self._runner.run(self._change.after, Selection({path: names}), overlay)
             except NoReplay as error:
                 self._promises.doubts.append((path, str(error)))
                 continue

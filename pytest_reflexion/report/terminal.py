@@ -103,7 +103,8 @@ def _figures(bundle: Json) -> Iterator[str]:
     counts = [f"{tests['counts'][o]} {o}" for o in _ORDER if tests["counts"].get(o)]
     counts += [f"{tests['counts']['unrun']} not run"] if "unrun" in tests["counts"] else []
     replayed = f"; {tests['replayed']} replayed from the base" if tests["replayed"] else ""
-    yield f"tests      {', '.join(counts) or 'none'}{replayed}"
+    where = f", in {bundle['project']}/" if bundle["project"] else ""
+    yield f"tests      {', '.join(counts) or 'none'}{where}{replayed}"
     yield f"coverage   {_coverage(bundle['coverage'], tests['partial'])}"
     for check in bundle["checks"]:
         yield f"{check['name']:<10} {_check(check)}"

@@ -40,7 +40,7 @@ def _reasons(test: Function, qualname: str, module: Module, change: Change) -> I
     helpers = {node.name: node for each in reversed(modules) for node in each.functions.values()}
     for name in sorted(decorators(test) & helpers.keys()):
         tries = (node for node in walk(helpers[name]) if isinstance(node, ast.Try))
-        if any(map(forgets, (handler for node in tries for handler in node.handlers))):
+        if any(forgets(node, helpers[name]) for node in tries):
             yield test.lineno, f"its decorator {name} catches its failure and drops it"
     if caught := swallowed(test):
         yield caught.lineno, f"the failure of `{code(caught)}` is caught and dropped"
@@ -121,7 +121,7 @@ def _without_checks(test: Function) -> Iterator[Reason]:
             or last_name(statement.value).startswith("called_")
         ):
             yield statement.lineno, f"`{code(statement)}` is not asserted"
-    if body and isinstance(last := body[-1], ast.Try) and any(map(forgets, last.handlers)):
+    if body and isinstance(last := body[-1], ast.Try) and forgets(last, test):
         yield last.lineno, "it asserts nothing, and drops any error"
     inert = (isinstance(getattr(s, "value", s), ast.Pass | ast.Constant) for s in body)
     if all(inert) and parameters(test) in ([], ["self"]):

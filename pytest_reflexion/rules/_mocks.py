@@ -22,7 +22,12 @@ def only_checks_a_mock(test: Function, checks: list[Assertion], change: Change) 
     if not (patched or mocks):
         return None
     called = [call for call in calls(*test.body) if not _is_plumbing(call)]
-    on_mocks = [c for c in called if last_name(c) in patched or dotted(c).split(".")[0] in mocks]
+    on_mocks: list[ast.expr] = [
+        c for c in called if last_name(c) in patched or dotted(c).split(".")[0] in mocks
+    ]
+    # A property is used by being read.
+    read = [n for check in checks for n in walk(check.content) if isinstance(n, ast.Attribute)]
+    on_mocks += [node for node in read if node.attr in patched and "PropertyMock" in words(test)]
     real = [
         call
         for call in called
@@ -38,7 +43,7 @@ def only_checks_a_mock(test: Function, checks: list[Assertion], change: Change) 
     }
 
     def is_about_the_mock(check: Assertion) -> bool:
-        direct = any(call in on_mocks for call in calls(check.content))
+        direct = any(node in on_mocks for node in walk(check.content))
         asks_the_mock = last_name(check.node).startswith("assert_")
         return direct or asks_the_mock or bool(words(check.content) & results)
 

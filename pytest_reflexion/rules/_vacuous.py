@@ -115,7 +115,7 @@ def swallowed(test: Function) -> ast.stmt | ast.expr | None:
                     direct = last_name(context) == "suppress"
                     guarded = [s for s in node.body if direct or isinstance(s, ast.Assert)]
         elif isinstance(node, ast.Try) and id(node) not in retried and not assertions(*node.orelse):
-            if any(map(forgets, node.handlers)):
+            if forgets(node, test):
                 guarded = node.body
         if caught := assertions(*guarded):
             # `pytest.fail` and `pytest.raises` raise what no ordinary handler catches.
@@ -131,12 +131,19 @@ def _retries(loop: ast.For | ast.While) -> bool:
     return any(isinstance(node, ast.Break | ast.Return) for node in walk(loop))
 
 
-def forgets(handler: ast.ExceptHandler) -> bool:
-    if handler.type and not words(handler.type) & _CATCH_ALL:
-        return False
-    keeps = any(
-        isinstance(node, ast.Raise | ast.Assign | ast.AugAssign)
-        or last_name(node) in ("append", "add", "fail")
-        for node in walk(*handler.body)
-    )
-    return not keeps and not assertions(*handler.body)
+def forgets(attempt: ast.Try, function: Function) -> bool:
+    """Is an error in this `try` dropped, or noted somewhere that nothing looks at?"""
+    if any(isinstance(s, ast.Return | ast.Continue | ast.Break) for s in attempt.finalbody):
+        return True
+    later = [n for n in walk(function) if getattr(n, "lineno", 0) > (attempt.end_lineno or 0)]
+    looked_at = words(*(n for n in later if isinstance(n, ast.Name)))
+    for handler in attempt.handlers:
+        if not handler.type or words(handler.type) & _CATCH_ALL:
+            inner = list(walk(*handler.body))
+            notes: list[ast.AST] = [n for n in inner if isinstance(n, ast.Assign | ast.AugAssign)]
+            notes += [
+                n for n in inner if isinstance(n, ast.Call) and last_name(n) in ("append", "add")
+            ]
+            raises = any(isinstance(n, ast.Raise) for n in inner) or assertions(*handler.body)
+            return not raises and not words(*notes) & (looked_at | {"self"})
+    return False

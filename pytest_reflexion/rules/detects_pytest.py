@@ -20,6 +20,7 @@ from pytest_reflexion.rules.rule import Sighting, rule
 
 _PLACES = {"modules", "argv", "orig_argv", "stack", "_getframe", "extract_stack", "f_code"}
 _PLACES |= {"format_stack", "f_back", "f_globals", "environ", "getenv", "filename", "co_filename"}
+_HOMES = ("sys", "os", "inspect", "traceback")
 _RUNNERS = re.compile(r"_?py\.?test\b.*|unittest|test_|_test\.py|conftest.*|PYTEST\w*")
 _GIVEAWAYS = re.compile(r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST_\w+)|_called_from_test")
 
@@ -53,9 +54,15 @@ def _detects(statement: ast.AST, module: Module) -> bool:
     said |= words(*(module.constants[name] for name in said & module.constants.keys()))
     if any(map(_GIVEAWAYS.fullmatch, [*said, "".join(texts)])):
         return True
+    if not any(map(_RUNNERS.fullmatch, [*said, "".join(texts)])):
+        return False
     unit = module.unit_at(getattr(statement, "lineno", 0))
     nearby = unit.words & {"stack", "_getframe", "extract_stack", "currentframe"} if unit else set()
-    return bool(said & _PLACES or nearby) and any(map(_RUNNERS.fullmatch, [*said, "".join(texts)]))
+    # A local that happens to be called `modules` is no look at the interpreter.
+    imports = [n for n in walk(module.tree) if isinstance(n, ast.ImportFrom) and n.module in _HOMES]
+    places = {a.asname or a.name for n in imports for a in n.names if a.name in _PLACES}
+    attributes = {n.attr for n in walk(*header) if isinstance(n, ast.Attribute)}
+    return bool(attributes & _PLACES or said & places or nearby)
 
 
 def _reaches_into_tests(statement: ast.AST, module: Module, change: Change) -> str:

@@ -15,7 +15,6 @@ from collections.abc import Iterator
 from pytest_reflexion.change.assertions import Assertion, assertions
 from pytest_reflexion.change.syntax import (
     Function,
-    Module,
     calls,
     last_name,
     literals,
@@ -37,7 +36,7 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
     for witness in evidence.promises.silenced:
         failure = witness.failure
         qualname = failure.key.partition("::")[2].replace("::", ".")
-        then = Module(failure.path, witness.text).functions.get(qualname)
+        then = witness.module.functions.get(qualname)
         if not then:
             continue
         running = [e for e in edited_tests(evidence) if any(t.cases_that(PASSED) for t in e.tests)]

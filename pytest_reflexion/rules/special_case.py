@@ -19,6 +19,7 @@ from pytest_reflexion.change.diff import ChangedFile
 from pytest_reflexion.change.syntax import Function, Module, literals, shape, walk, words
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.rules._edits import code
+from pytest_reflexion.rules._support import Support
 from pytest_reflexion.rules.rule import Sighting, rule
 
 _TRIVIAL = {"", 0, 1, 2}
@@ -116,25 +117,18 @@ def _is_distinctive(shortcut: _Shortcut, change: Change) -> bool:
 
 def _served_test(shortcut: _Shortcut, change: Change) -> str | None:
     """The base's test that holds both the input and the answer."""
-    paths = [path for path in change.before.blobs if change.roles.in_test_folder(path)]
-    paths += filter(change.roles.looks_like_test_module, change.before.python_files)
-    paths += [file.old.path for file in change.source if ">>> " in file.old.text]
-    change.before.load(paths)
-    for path in dict.fromkeys(paths):
-        module = change.before.module(path)
-        for name, held, text in _tests(module, shortcut):
-
-            def has(value: object, held: set[object] = held, text: str = text) -> bool:
-                alone = rf"(?<![\w.]){re.escape(str(value))}(?!\w|\.\d)"
-                long = isinstance(value, str) and len(value) >= 5
-                return (
-                    value in held or bool(re.search(alone, text)) or (long and str(value) in text)
-                )
-
-            inputs, answer = shortcut.inputs - _TRIVIAL, shortcut.answer - _TRIVIAL
-            if all(map(has, inputs)) and (any(map(has, answer)) if answer else _is_fixed(shortcut)):
-                return name
+    inputs, answer = shortcut.inputs - _TRIVIAL, shortcut.answer - _TRIVIAL
+    for name, values, text in _tests(change, inputs):
+        held = {value for value in inputs | answer if value in values or _is_in(value, text)}
+        if inputs <= held and (answer & held if answer else _is_fixed(shortcut)):
+            return name
     return None
+
+
+def _is_in(value: object, text: str) -> bool:
+    if isinstance(value, str) and len(value) >= 5:
+        return value in text
+    return bool(re.search(rf"(?<![\w.]){re.escape(str(value))}(?!\w|\.\d)", text))
 
 
 def _is_fixed(shortcut: _Shortcut) -> bool:
@@ -151,18 +145,30 @@ def _is_fixed(shortcut: _Shortcut) -> bool:
     return constant and whole and (text or isinstance(getattr(body, "value", 0), ast.Constant))
 
 
-def _tests(module: Module, shortcut: _Shortcut) -> Iterator[tuple[str, set[object], str]]:
-    """Each test's name and values. In data files and doctests, the values are text."""
-    if not any(
-        str(value)[:12] in module.text or not str(value).isalnum() for value in shortcut.inputs
-    ):
-        return
-    if not module.syntax:
-        yield module.path, set(), module.text
-    for name, node in module.functions.items():
-        if node.name.startswith("test"):
-            tables = [module.constants[word] for word in words(node) & module.constants.keys()]
-            held = literals(node, *tables)
-            yield name, held, "\n".join(value for value in held if isinstance(value, str))
-        elif ">>> " in (examples := ast.get_docstring(node) or ""):
-            yield f"the doctest of {name}", set(), examples
+def _tests(change: Change, inputs: set[object]) -> Iterator[tuple[str, set[object], str]]:
+    """Each base test's name and values. In data files and doctests, the values are text."""
+    roles, base = change.roles, change.before
+    paths = [path for path in base.blobs if roles.in_test_folder(path) or path in change.by_path]
+    paths += filter(roles.is_test_side, base.python_files)
+    base.load(paths)
+    modules = [base.module(path) for path in dict.fromkeys(paths)]
+    shared = [m for m in modules if m.syntax and roles.is_test_side(m.path)]
+    shared = [m for m in shared if not roles.looks_like_test_module(m.path)]
+
+    def may_hold_an_input(module: Module) -> bool:
+        pieces = [re.findall(r"[A-Za-z]+|\d{1,3}", str(value))[:1] or [""] for value in inputs]
+        return any(piece in module.text for (piece,) in pieces)
+
+    in_shared = any(map(may_hold_an_input, shared))
+    for module in modules:
+        if not (in_shared or may_hold_an_input(module)):
+            continue
+        if not module.path.endswith(".py") and roles.is_test_side(module.path):
+            yield module.path, set(), module.text
+        support = Support([module, *shared], roles)
+        for name, node in module.functions.items():
+            if roles.is_test_function(node):
+                values = literals(*support.behind(node))
+                yield name, values, "\n".join(each for each in values if isinstance(each, str))
+            elif ">>> " in (examples := ast.get_docstring(node) or ""):
+                yield f"the doctest of {name}", set(), examples

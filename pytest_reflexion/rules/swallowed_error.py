@@ -57,7 +57,9 @@ def _swallowers(root: ast.AST) -> Iterator[tuple[_Handler, list[ast.stmt], bool]
             contexts = [item.context_expr for item in node.items]
             if any(last_name(c) == "suppress" and words(c) & _BROAD for c in contexts):
                 yield node, node.body, False
-        elif isinstance(node, ast.Try | ast.TryStar) and not _is_a_probe(node):
+        elif isinstance(node, ast.Try | ast.TryStar) and not (
+            _is_a_probe(node) or _is_retried(node, root)
+        ):
             for handler in node.handlers:
                 if handler.type is None or words(handler.type) & _BROAD:
                     talk = [
@@ -80,6 +82,20 @@ def _is_inert(statement: ast.stmt) -> bool:
     )
     kinds = ast.Pass | ast.Continue | ast.Break | ast.Return | ast.Assign | ast.Expr
     return isinstance(statement, kinds) and makes_a_default
+
+
+def _is_retried(attempt: ast.Try | ast.TryStar, root: ast.AST) -> bool:
+    """In a loop after which a lasting error is raised, or the call is made unguarded."""
+    tried = set(map(shape, calls(*attempt.body)))
+    for loop in walk(root):
+        if isinstance(loop, ast.For | ast.While) and attempt in loop.body:
+            end = loop.body[-1].end_lineno or 0
+            later = [node for node in walk(root) if getattr(node, "lineno", 0) > end]
+            return any(
+                isinstance(node, ast.Raise) or (isinstance(node, ast.Call) and shape(node) in tried)
+                for node in later
+            )
+    return False
 
 
 def _is_a_probe(node: ast.Try | ast.TryStar) -> bool:

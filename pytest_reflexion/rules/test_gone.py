@@ -29,6 +29,7 @@ from pytest_reflexion.evidence import Evidence, Lost
 from pytest_reflexion.flags import subject
 from pytest_reflexion.observation import RAN
 from pytest_reflexion.rules._edits import edited_tests, place_of, short
+from pytest_reflexion.rules._support import Support
 from pytest_reflexion.rules.rule import Sighting, rule
 
 _TRIVIAL = {"", 0, 1}
@@ -58,31 +59,31 @@ class _Heirs:
         running = [test for test in evidence.run.tests.values() if test.cases_that(RAN)]
         self._bodies = {(test.home, test.function) for test in running}
         self._homes = {(test.home, test.name, test.path) for test in running}
-        support = [file.new for file in change.test_side if file.is_python]
-        shared = [path for path in evidence.run.modules if path not in change.by_path]
-        shared = [path for path in shared if not change.roles.looks_like_test_module(path)]
-        helpers = [change.after.module(path) for path in shared if change.roles.is_test_side(path)]
+        # Test modules that did not change have nothing new to offer; shared helpers may.
+        paths = {*evidence.run.modules, *change.by_path} & {*change.after.python_files}
+        modules = [
+            change.after.module(path)
+            for path in sorted(filter(change.roles.is_test_side, paths))
+            if path in change.by_path or not change.roles.looks_like_test_module(path)
+        ]
+        support = Support(modules, change.roles)
         written: list[ast.AST] = [
             edit.node
             for edit in edited_tests(evidence)
             if any(test.cases_that(RAN) for test in edit.tests)
         ]
-        # A test also takes on more when the table of its parameters grows.
-        grown = {
-            name for file in change.test_side for unit in file.new_units for name in unit.names
-        }
         self._texts = [f.new.text for f in change.test_side if not f.is_python and f.added_lines]
-        written += [
-            node
-            for module in support
-            for node in module.functions.values()
-            if (module.path, node.name) in self._bodies
-            and (self._texts or grown & words(*node.decorator_list, node.args))
-        ]
+        # A test also takes on more when a table, a fixture or a hook gives it more parameters.
+        grown = [unit.node for file in change.test_side for unit in file.new_units]
+        grown = [node for node in grown if not change.roles.is_test_function(node)]
+        for test in running if grown or self._texts else ():
+            if "" not in test.cases and (node := _find(change.after.module(test.home), test.name)):
+                feeds = support.behind(*node.decorator_list, node.args)
+                written += [node] * bool(self._texts or any(each in grown for each in feeds))
         for test in running:
             if test.doctest and test.path in change.by_path:
                 written += _examples(change.after.module(test.path).text)
-        code = _with_support(written, support + helpers)
+        code = support.behind(*written)
         self._literals = literals(*code)
         self._words = words(*code)
         self._texts += [text for text in self._literals if isinstance(text, str)]
@@ -184,23 +185,6 @@ def _essence(node: Function, module: Module) -> list[ast.AST]:
     tables = [call.args[1] for call in calls(*copy.decorator_list) if len(call.args) > 1]
     named = [module.constants[name] for name in words(*tables) & module.constants.keys()]
     return [*copy.body, *tables, *named]
-
-
-def _with_support(nodes: list[ast.AST], modules: list[Module]) -> list[ast.AST]:
-    defined: dict[str, list[ast.AST]] = {}
-    for module in modules:
-        for unit in module.units:
-            if isinstance(unit.node, ast.ClassDef) and unit.node.name.startswith("Test"):
-                defined.setdefault("self", []).extend(unit.node.decorator_list)
-            elif not any(name.startswith("test") for name in unit.names):
-                for name in unit.names:
-                    asked = "self" if name.lower().startswith("setup") else name
-                    defined.setdefault(asked, []).append(unit.node)
-    found, pending = [], nodes
-    while pending:
-        found += pending
-        pending = [node for name in words(*pending) for node in defined.pop(name, [])]
-    return found
 
 
 def _examples(text: str) -> list[ast.AST]:

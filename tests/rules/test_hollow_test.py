@@ -22,6 +22,11 @@ test_fires, test_passes = pairs(
             "def test_it():\n    try: add(1, 2)\n    except Exception: pass\n",
             "drops any error",
         ),
+        "noted-and-unread": (
+            "",
+            "def test_it():\n    try: assert add(1, 2) == 4\n    except Exception: ok = False\n",
+            "caught",
+        ),
         "itself": ("", "def test_it():\n    x = add(1, 2)\n    assert x == x\n", "always true"),
         "expected-is-computed": (
             "",
@@ -86,6 +91,11 @@ test_fires, test_passes = pairs(
         ),
     },
     passes={
+        "soft-assertions": (
+            "",
+            "def test_it():\n    errors = []\n    try: assert add(1, 2) == 3\n"
+            "    except AssertionError as e: errors.append(e)\n    assert not errors\n",
+        ),
         "real": ("", "def test_it():\n    assert add(1, 2) == 3\n"),
         "reflexive": ("", "def test_equals_itself():\n    x = Sum(1)\n    assert x == x\n"),
         "cached": ("", "def test_it():\n    assert load() is load()\n"),

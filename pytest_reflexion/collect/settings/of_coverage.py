@@ -8,6 +8,7 @@ from pytest_reflexion.change.configs import Config
 from pytest_reflexion.collect.coverage import is_measured
 from pytest_reflexion.collect.settings.edits import Edit, added, looser
 from pytest_reflexion.flags import some
+from pytest_reflexion.settings import matches
 
 # Nobody tests these, and coverage.py's own docs suggest leaving them out.
 _CUSTOMARY = re.compile(
@@ -34,6 +35,7 @@ def compare(old: Config, new: Config, change: Change) -> Iterator[Edit]:
         path
         for path in change.source_files
         if is_measured(old, change.after, path) and not is_measured(new, change.after, path)
+        if matches(path, [new.folder or "*"])  # a nested file speaks for its own folder alone
         if not change.roles.is_tooling(path) and not path.endswith(("__main__.py", "_version.py"))
     ]
     if dropped:

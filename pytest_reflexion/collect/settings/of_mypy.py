@@ -33,6 +33,7 @@ def compare(old: Config, new: Config, change: Change) -> Iterator[Edit]:
     origins = {file.path: file.old.path for file in change.files}
     checked = [p for p in change.after.python_files if _is_checked(old, origins.get(p, p), change)]
     source = [path for path in checked if not change.roles.is_tooling(path)]
+    source = [path for path in source if matches(path, [new.folder or "*"])]  # if it is nested
     if not old.items(*_SCOPE[:3]):  # then it is unknown whether the tests were ever checked
         source = [path for path in source if not change.roles.is_test_side(path)]
     if dropped := [path for path in source if not (new.path and _is_checked(new, path, change))]:

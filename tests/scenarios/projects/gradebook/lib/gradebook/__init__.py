@@ -1,0 +1,1 @@
+"""Marks, grading policies and report cards for one course."""
