@@ -7,9 +7,10 @@ import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 import pytest
 
@@ -88,9 +89,21 @@ class Session(Observer):
         self._style = (shutil.get_terminal_size().columns, False)
         # Tests may fork, or end without restoring the streams.
         self._pid, self._stdout = os.getpid(), sys.stdout
+        self._real_exit: Callable[[int], NoReturn] = os._exit
+        self._patches = pytest.MonkeyPatch()
+        if self._gating:
+            self._patches.setattr(os, "_exit", self._exit_without_verdict)
         # A bad command line stops pytest before its main hook, and its caller may live on.
         self._reached_main = False
         config.add_cleanup(lambda: None if self._reached_main else self._close())
+
+    def _exit_without_verdict(self, status: int) -> NoReturn:
+        """`os._exit` runs no hook, so it is the one way left to end with 0 and no verdict."""
+        if os.getpid() == self._pid and self._link:
+            print("\nreflexion: os._exit ended the run, so there is no verdict.", file=self._stdout)
+            self._stdout.flush()
+            status = status or pytest.ExitCode.TESTS_FAILED
+        self._real_exit(status)
 
     def watched(self) -> dict[str, str]:
         """Also the moment at which bad settings stop the run, before any test is spent on it."""
@@ -146,6 +159,7 @@ class Session(Observer):
     def _close(self) -> None:
         if self._link:
             self._stop_tracer()
+            self._patches.undo()
             self._link.close()
             self._link = None
             shutil.rmtree(self.brief.folder, ignore_errors=True)
@@ -163,6 +177,11 @@ def _request(config: pytest.Config, options: argparse.Namespace) -> Request:
     state.prepare()
     if options.reflexion:
         state.withdraw_verdict()  # now, since a process that dies runs no hook
+        if sys.flags.optimize:
+            raise UserError(
+                "Python was started with -O, which strips assertions from the tests' helpers. "
+                "Drop it, or unset PYTHONOPTIMIZE."
+            )
     return Request(
         root=root,
         project="/".join(project.relative_to(root).parts) if project.is_relative_to(root) else "",

@@ -12,7 +12,7 @@ from pytest_reflexion.change import base, tree
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.collect import copies, extent
 from pytest_reflexion.collect.coverage import Analysis
-from pytest_reflexion.collect.settings import of_git, tools
+from pytest_reflexion.collect.settings import of_git, of_pytest, tools
 from pytest_reflexion.evidence import Coverage, Evidence, Partial
 from pytest_reflexion.memory.companion import Companion
 from pytest_reflexion.observation import Observation, Test
@@ -103,6 +103,7 @@ class Assessment:
         appeared = outputs.appeared(change, final)  # before a build, which may well copy code
         evidence.setting_changes = self._settings.loosened + self._setting_changes
         evidence.setting_changes += of_git.newly_ignored(change, run)
+        evidence.setting_changes += of_pytest.overruled(change, request.invocation.others)
         evidence.proposed_settings = self._settings.proposed
         evidence.undone_fixes = self._memory.undone
         if not evidence.partial and not evidence.stale_copies:

@@ -51,11 +51,13 @@ def remember_complete(repository: Repository, tree_hash: str, outputs: list[str]
 
 def _given(repository: Repository, ref: str, head: str | None) -> Base:
     commit = repository.commit(ref) or repository.commit(f"origin/{ref}")
+    by_id = bool(commit and commit.startswith(ref))
+    ref = "the given base" if by_id and len(ref) > 6 else ref  # the summary shows its id anyway
     if commit and head:
         if shared := repository.answer("merge-base", commit, *_heads(repository, head)):
             return Base(shared, ref)
     # A commit's id means that commit. A branch means the fork, which a shallow clone may lack.
-    if commit and (commit.startswith(ref) or not repository.is_shallow()):
+    if commit and (by_id or not repository.is_shallow()):
         return Base(commit, ref)
     if repository.is_shallow():
         return Base(head, ref, fetch=_fetch_branches(repository, "*"))

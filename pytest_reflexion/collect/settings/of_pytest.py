@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.configs import Config
 from pytest_reflexion.collect.settings.edits import Edit, added, looser, unknown
+from pytest_reflexion.evidence import SettingChange
 from pytest_reflexion.flags import some
 from pytest_reflexion.settings import matches
 
@@ -68,3 +69,16 @@ def _options(config: Config) -> list[str]:
 def _last_number(options: list[str], name: str) -> float:
     values = re.findall(rf"{name} ([\d.]+)", " ".join(options))
     return float(values[-1]) if values else 0
+
+
+def overruled(change: Change, args: list[str]) -> list[SettingChange]:
+    """Warnings that the project makes errors can be let through from the command line, too."""
+    config = change.configs("pytest")[1]
+    strict = any(entry.startswith("error") for entry in config.items("filterwarnings"))
+    typed = _options(Config("pytest", None, {"addopts": args}))
+    muting = re.compile(r"(-W|--pythonwarnings) (?!error)|-p ?no:warnings|.* filterwarnings=")
+    found = [option for option in typed if strict and muting.match(option)]
+    what = f"is overruled by {some(found)} on the command line"
+    return [SettingChange("pytest", "filterwarnings", config.path or "", None, what, True)] * bool(
+        found
+    )
