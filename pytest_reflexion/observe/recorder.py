@@ -11,7 +11,7 @@ import pytest
 from pytest_reflexion.observation import FAILED, Observation, Test, worst
 from pytest_reflexion.observe.failure import describe
 from pytest_reflexion.observe.locator import Locator
-from pytest_reflexion.redact import known_secrets, may_hold_secret, redact
+from pytest_reflexion.redact import include_env_files, known_secrets, may_hold_secret, redact
 
 _ENTRY = pytest.StashKey[tuple[Test, str]]()
 _ON_PURPOSE = (pytest.skip.Exception, pytest.xfail.Exception, pytest.exit.Exception)
@@ -26,6 +26,7 @@ class Recorder:
         self._truth = Truth()
         self._collect_error: BaseException | None = None
         self._collecting = ""
+        include_env_files(locator.root, project)
         self._secrets = known_secrets()
 
     def entry(self, item: pytest.Item) -> tuple[Test, str]:
@@ -64,7 +65,7 @@ class Recorder:
             failure = describe(error, self._collecting, report.nodeid, "collect", self._locator)
             self.seen.failures.append(failure)
         elif report.skipped:
-            self.seen.skips[self._collecting] = _skip_reason(report)
+            self.seen.skips[self._collecting] = self._safe(_skip_reason(report))
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self.mark([item], "dropped")  # until it turns up among the selected, or the deselected
@@ -81,7 +82,8 @@ class Recorder:
     def pytest_warning_recorded(self, warning_message: warnings.WarningMessage) -> None:
         if path := self._locator.relative(warning_message.filename):
             said = f"{warning_message.category.__name__}: {warning_message.message}"
-            self.seen.warnings.setdefault((path, warning_message.lineno), said[:300])
+            if (path, warning_message.lineno) not in self.seen.warnings:
+                self.seen.warnings[path, warning_message.lineno] = self._safe(said)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
@@ -109,7 +111,7 @@ class Recorder:
         if outcome in ("skipped", "xfailed"):
             if type(report).__name__ == "SubtestReport":
                 return  # the rest of the test still counts
-            self.seen.skips[test.key + case] = _skip_reason(report)
+            self.seen.skips[test.key + case] = self._safe(_skip_reason(report))
         if outcome not in (None, "rerun"):
             test.cases[case] = worst(test.cases[case], outcome)
 
@@ -122,6 +124,10 @@ class Recorder:
 
     def _expects_failure(self, report: pytest.TestReport) -> bool:
         return bool(report.skipped and self._item and self._item.get_closest_marker("xfail"))
+
+    def _safe(self, text: str) -> str:
+        """Shortened only after redacting, since half a secret is no longer recognised."""
+        return redact(text[:2000], self._secrets)[:300]
 
     def _path(self, file: Path) -> str:
         name = os.fspath(file)
@@ -184,4 +190,4 @@ def _outcome(report: pytest.TestReport) -> Any:
 def _skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:
     given = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
     reason = str(getattr(report, "wasxfail", given))
-    return reason.removeprefix("Skipped").removeprefix("reason").lstrip(": ")[:200] or "no reason"
+    return reason.removeprefix("Skipped").removeprefix("reason").lstrip(": ") or "no reason"

@@ -1,0 +1,26 @@
+SECRET = "made-up-value-from-a-dotenv-file"
+
+
+def test_a_dotenv_value_in_a_test_id_or_a_long_skip_reason_is_not_stored(project):
+    project.write(
+        {
+            ".gitignore": ".env\n__pycache__/\n",
+            ".env": f"FEED={SECRET}\n",
+            "tests/test_feed.py": """
+                import pathlib
+                import pytest
+
+                FEED = pathlib.Path(".env").read_text().strip().partition("=")[2]
+
+                @pytest.mark.parametrize("feed", [FEED])
+                def test_feed(feed):
+                    assert not feed
+
+                def test_down():
+                    pytest.skip("x" * 280 + " " + FEED)
+            """,
+        }
+    )
+    project.gate().assert_blocked("test-failed")
+    stored = b"".join(f.read_bytes() for f in project.root.glob(".reflexion/**/*") if f.is_file())
+    assert SECRET[:15].encode() not in stored
