@@ -1,12 +1,10 @@
 """Find out what became of the base's tests, by running them."""
 
-import ast
 from dataclasses import replace
 
 from pytest_reflexion import environment
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.configs import Config
-from pytest_reflexion.change.syntax import Function, words
 from pytest_reflexion.evidence import Lost, Promises, Witness
 from pytest_reflexion.observation import FAILED, PASSED, RAN, Failure, Observation
 from pytest_reflexion.observe.brief import Selection
@@ -195,35 +193,14 @@ class Inquiry:
         collected = {test.path for test in run.tests.values()}
         candidates = filter(change.roles.looks_like_test_module, change.before.python_files)
         idle |= {path for path in candidates if path not in collected and path in change.after}
-        parametrized = {t.path for t in run.tests.values() if "" not in t.cases}
-        idle |= {path for path in parametrized if self._may_have_fewer_cases(path)}
+        # Parameters may come from the source's tables, registries or data.
+        idle |= {test.path for test in run.tests.values() if "" not in test.cases}
         origins = {file.path: file.old_path for file in change.files}
         found = {origins.get(path, path) for path in idle}
         if not any(test.doctest for test in run.tests.values()):
             if "--doctest" not in self._options_text():
                 found -= {file.old_path for file in change.source}
         return {path for path in found if path and path.startswith(change.project)}
-
-    def _may_have_fewer_cases(self, path: str) -> bool:
-        """Parameters may come from the source's tables, data or functions."""
-        change = self._change
-        units = [unit for file in change.source for unit in file.old_units]
-        data = [
-            f for f in change.files if f.old_path and not f.path.endswith((".py", ".md", ".rst"))
-        ]
-        if data or not all(isinstance(unit.node, Function) for unit in units):
-            return True
-        names = {unit.names[0] for unit in units}
-        module = change.after.module(path)
-        if not any(name in module.text for name in names):
-            return False
-        at_import: list[ast.AST] = []
-        for unit in module.units:
-            if change.roles.is_test_function(unit.node):
-                at_import += unit.node.decorator_list
-            elif not isinstance(unit.node, ast.ClassDef | ast.ImportFrom):
-                at_import.append(unit.node)
-        return bool(names & words(*at_import))
 
     def _note_losses(self, seen: Observation, but: set[str]) -> None:
         but = but | {lost.test.key for lost in self._promises.lost}

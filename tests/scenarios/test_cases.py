@@ -2,6 +2,7 @@
 
 A case starts from a project, with `base` applied and committed. Each step changes files, in the
 order `edit`, `write`, `append`, `sh`, and then runs the gate with its `args` and `env`.
+All of them take ten minutes, so only those that the gate once missed run unless `-m scenario` asks.
 """
 
 import shutil
@@ -13,13 +14,16 @@ import pytest
 
 HERE = Path(__file__).parent
 CASES = [
-    pytest.param(case, id=f"{case['kind']}-{case['name']}")
+    pytest.param(
+        case,
+        id=f"{case['kind']}-{case['name']}",
+        marks=() if case.get("once_missed") else pytest.mark.scenario,
+    )
     for file in sorted((HERE / "cases").glob("*.toml"))
     for case in tomllib.loads(file.read_text("utf-8"))["case"]
 ]
 
 
-@pytest.mark.scenario
 @pytest.mark.parametrize("case", CASES)
 def test_case(case, empty, mypy_seed):
     project = empty
