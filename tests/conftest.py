@@ -32,6 +32,12 @@ def isolated(monkeypatch, tmp_path):
 
 
 @pytest.fixture
+def untraced(monkeypatch):
+    """For tests about tracing itself: our own gate would trace their children too."""
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
+
+
+@pytest.fixture
 def empty(tmp_path):
     """A folder with no files and no repository."""
     return Project(tmp_path / "project")

@@ -98,6 +98,7 @@ def test_a_signal_during_a_command(project, temp, number, status):
     assert not (project.root / ".reflexion/evidence.json").exists()
 
 
+@pytest.mark.usefixtures("untraced")
 def test_a_bad_command_line_in_a_program_that_lives_on(project, temp):
     program = """
         import os, sys, pytest

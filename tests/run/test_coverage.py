@@ -83,6 +83,7 @@ def test_children_and_threads_are_measured(project, options):
     assert run.bundle["coverage"]["files"] == {f"calc/by_{name}.py": WHOLE for name in names}
 
 
+@pytest.mark.usefixtures("untraced")
 def test_a_child_that_is_terminated_while_it_saves_keeps_its_lines(project):
     methods = ("fork", "spawn")
     project.write({f"calc/by_{name}.py": POINTS.replace("points", name) for name in methods})
@@ -193,6 +194,7 @@ def test_baseline_gives_the_change_from_the_base(project):
     assert "100.0% (+60.0 from base)" in run.output
 
 
+@pytest.mark.usefixtures("untraced")
 def test_nothing_is_traced_under_a_debugger(tested):
     tested.write({"conftest.py": "import sys\nassert sys.gettrace() is None\n"})
     run = tested.gate("--pdb")

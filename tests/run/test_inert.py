@@ -3,6 +3,7 @@
 import pytest
 
 
+@pytest.mark.usefixtures("untraced")
 def test_nothing_is_imported_or_written_when_off(pytester):
     pytester.makepyfile("""
         import sys
