@@ -6,7 +6,15 @@ import re
 from collections.abc import Iterable
 
 from pytest_reflexion.change.roles import absolute
-from pytest_reflexion.change.syntax import Function, Module, Unit, calls, decorators, words
+from pytest_reflexion.change.syntax import (
+    Function,
+    Module,
+    Unit,
+    calls,
+    decorators,
+    last_name,
+    words,
+)
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.observation import Dependencies, Failure
 
@@ -104,6 +112,7 @@ class Reach:
             self._eager |= (
                 words(*node.decorator_list, *node.args.defaults) if traced else unit.words
             )
+            self._eager.update(_memoised(node))
         else:  # a table of functions does not run them; a call does
             self._eager |= words(*(call.func for call in calls(node)))
 
@@ -134,6 +143,16 @@ class Reach:
 
 def is_import(unit: Unit) -> bool:
     return isinstance(unit.node, ast.Import | ast.ImportFrom)
+
+
+def _memoised(function: Function) -> Iterable[str]:
+    """What is called to fill a cache, as in `if key not in self._seen: self._seen[key] = f()`."""
+    for node in ast.walk(function):
+        if isinstance(node, ast.If):
+            for fill in (each for each in node.body if isinstance(each, ast.Assign)):
+                lasting = not isinstance(fill.targets[0], ast.Name)
+                if lasting and last_name(fill.targets[0]) in words(node.test):
+                    yield from map(last_name, calls(*node.body))
 
 
 def _runs_once(function: Function) -> bool:
