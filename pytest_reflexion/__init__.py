@@ -2,3 +2,5 @@
 
 # How a pytest that we start, or an xdist worker of one that we watch, learns of it.
 CHILD_VARIABLE = "REFLEXION_CHILD"
+# How a part's file begins, so that we never overwrite any other.
+SHARD_OPENING = '{"reflexion_shard":'

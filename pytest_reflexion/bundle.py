@@ -32,6 +32,7 @@ class Tests(BaseModel):
     skipped_by_reason: dict[str, int]
     replayed: int = Field(description="tests of the base that were run against the new source")
     partial: bool
+    parts: int | None = Field(description="how many were merged; null for a single run")
     seconds: float
 
 
@@ -66,6 +67,7 @@ class Failure(BaseModel):
     path: str
     line: int | None
     message: str
+    origin: str | None = Field(description="the project's line that raised it, as path:line")
     id: str | None = Field(description="its entry in the memory")
     hints: list[Hint]
 

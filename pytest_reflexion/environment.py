@@ -34,3 +34,9 @@ def packages_stamp() -> str:
 
 def variables() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _INCIDENTAL.fullmatch(name)}
+
+
+def is_in_workspace(root: Path, variable: str) -> bool:
+    """A repository that a test builds elsewhere inherits the CI job's variables too."""
+    workspace = os.environ.get(variable)
+    return not workspace or root.is_relative_to(Path(workspace).resolve())

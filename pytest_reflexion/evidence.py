@@ -86,6 +86,20 @@ class Partial:
     left_out: list[str]
 
 
+@dataclass
+class Parts:
+    """The shards that stand for one run."""
+
+    expected: int | None = None
+    merged: int = 0
+    foreign: dict[str, str] = field(default_factory=dict)  # by file, how its tree differs
+    stale_copies: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def missing(self) -> int:
+        return max((self.expected or 0) - self.merged - len(self.foreign), 0)
+
+
 @dataclass(frozen=True)
 class Lost:
     """Cases of a test that ran on the base, and do not run now."""
@@ -127,6 +141,7 @@ class Evidence:
     run: Observation
     executed: dict[str, set[int]] = field(default_factory=dict)  # lines, for measured files
     partial: Partial | None = None
+    parts: Parts | None = None
     stale_copies: dict[str, str] = field(default_factory=dict)  # by path, the file that ran
     changed_during_run: list[str] = field(default_factory=list)
     coverage: Coverage | None = None

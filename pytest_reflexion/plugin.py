@@ -28,6 +28,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="REF",
         help="judge against this branch, tag or commit, not the base that would be found.",
     )
+    group.addoption(
+        "--reflexion-shard",
+        metavar="FILE",
+        help="this run is one part of the suite: write its evidence to FILE for `reflexion merge`, "
+        "and keep pytest's exit code.",
+    )
 
 
 # A wrapper, so that we start before any conftest is imported, and hear of one that cannot be.
@@ -43,7 +49,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> None:
-    asked = config.option.reflexion and not config.option.help
+    asked = (config.option.reflexion or config.option.reflexion_shard) and not config.option.help
     if asked and not config.stash.get(_STARTED, False):
         raise pytest.UsageError(
             "reflexion: loaded too late to watch this run. Load it with `-p reflexion`, "
@@ -54,4 +60,5 @@ def pytest_cmdline_main(config: pytest.Config) -> None:
 def _is_wanted(config: pytest.Config) -> bool:
     config.stash[_STARTED] = True
     options = config.known_args_namespace
-    return bool(options.reflexion or options.reflexion_report_only or CHILD_VARIABLE in os.environ)
+    asked = options.reflexion or options.reflexion_report_only or options.reflexion_shard
+    return bool(asked or CHILD_VARIABLE in os.environ)

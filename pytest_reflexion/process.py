@@ -26,6 +26,7 @@ _INHERITED = frozenset(
 )
 _running: set[subprocess.Popen[bytes]] = set()
 _starting = threading.Lock()
+_stopped = threading.Event()
 
 
 class Result(NamedTuple):
@@ -51,16 +52,18 @@ def run(
     env: Mapping[str, str | None] | None = None,
 ) -> Result:
     """Run a program, or a shell line. `env` is laid over ours; None there removes a variable."""
-    merged = {**os.environ, **dict.fromkeys(_INHERITED), **(env or {})}
+
     # Files, since a pipe stays open for as long as any daemon that the child leaves behind.
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         try:
             with _starting:
+                if _stopped.is_set():
+                    return _no_status("the run was stopped")
                 child = subprocess.Popen(
                     command,
                     shell=isinstance(command, str),
                     cwd=cwd,
-                    env={name: value for name, value in merged.items() if value is not None},
+                    env=variables(env),
                     stdin=subprocess.PIPE,
                     stdout=stdout,
                     stderr=stderr,
@@ -76,9 +79,15 @@ def run(
         return Result(child.returncode, stdout.read(), stderr.read())
 
 
+def variables(env: Mapping[str, str | None] | None = None) -> dict[str, str]:
+    merged = {**os.environ, **dict.fromkeys(_INHERITED), **(env or {})}
+    return {name: value for name, value in merged.items() if value is not None}
+
+
 def stop_all() -> None:
     """For a process that is about to exit: no thread can start another child after this."""
-    _starting.acquire()
+    with _starting:
+        _stopped.set()
     for child in list(_running):
         _kill(child)
 

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import pytest
 
-from pytest_reflexion import CHILD_VARIABLE
+from pytest_reflexion import CHILD_VARIABLE, SHARD_OPENING
 from pytest_reflexion.analyst.link import Ending, Link, Ready, Request
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.observe import invocation
@@ -30,7 +30,7 @@ _LISTINGS |= {"--markers", "--cache-show", "--help", "-h", "--version", "-V"}
 def starting(config: pytest.Config) -> Iterator[None]:
     """Begin to watch, around the import of the first conftests."""
     observer = _observer(config)
-    gating = config.known_args_namespace.reflexion
+    gating = isinstance(observer, Session) and observer.gating
     try:
         yield
     except BaseException as error:
@@ -54,7 +54,7 @@ def _observer(config: pytest.Config) -> Observer | None:
     try:
         return Session(config, options)
     except (UserError, OSError) as error:
-        if options.reflexion:
+        if options.reflexion or options.reflexion_shard:
             raise pytest.UsageError(f"reflexion: {error}") from error
         print(f"reflexion: {error}", file=sys.stderr)
         return None
@@ -82,7 +82,7 @@ class Session(Observer):
 
     def __init__(self, config: pytest.Config, options: argparse.Namespace) -> None:
         request = _request(config, options)
-        self._gating = request.gating
+        self.gating = request.gating
         self._link: Link | None = Link(request)
         self._ready: Ready | None = None
         super().__init__(config, Brief(request.root, request.folder, not request.memory_only))
@@ -91,7 +91,7 @@ class Session(Observer):
         self._pid, self._stdout = os.getpid(), sys.stdout
         self._real_exit: Callable[[int], NoReturn] = os._exit
         self._patches = pytest.MonkeyPatch()
-        if self._gating:
+        if self.gating:
             self._patches.setattr(os, "_exit", self._exit_without_verdict)
         # A bad command line stops pytest before its main hook, and its caller may live on.
         self._reached_main = False
@@ -112,7 +112,7 @@ class Session(Observer):
                 self._ready = self._link.ready()
             except UserError as error:
                 self._close()
-                if self._gating:
+                if self.gating:
                     raise pytest.UsageError(f"reflexion: {error}") from error
                 self._ready = Ready(notices=[str(error)])
             for notice in self._ready.notices:
@@ -154,7 +154,7 @@ class Session(Observer):
         finally:
             self._stdout.flush()
             self._close()
-        return status or (pytest.ExitCode.TESTS_FAILED if self._gating and not complete else status)
+        return status or (pytest.ExitCode.TESTS_FAILED if self.gating and not complete else status)
 
     def _close(self) -> None:
         if self._link:
@@ -173,9 +173,12 @@ def _request(config: pytest.Config, options: argparse.Namespace) -> Request:
     args = [*shlex.split(os.environ.get("PYTEST_ADDOPTS", "")), *config.invocation_params.args]
     typed = invocation.parse([str(arg) for arg in args])
     picks_tests = bool({"-k", "--lf", "--last-failed"} & {*typed.narrowing}) or typed.names_tests
+    # As typed only, or `addopts` could turn the gate into a part that always exits 0.
+    is_part = any(str(arg).startswith("--reflexion-shard") for arg in args)
+    shard = _cleared(start / options.reflexion_shard) if is_part else None
     state = State(root)
     state.prepare()
-    if options.reflexion:
+    if options.reflexion or shard:
         state.withdraw_verdict()  # now, since a process that dies runs no hook
         if sys.flags.optimize:
             raise UserError(
@@ -190,6 +193,19 @@ def _request(config: pytest.Config, options: argparse.Namespace) -> Request:
         command=["pytest", *map(str, args)],
         invocation=typed,
         base=options.reflexion_base,
-        gating=options.reflexion,
-        memory_only=not options.reflexion and picks_tests,
+        gating=options.reflexion and not shard,
+        memory_only=picks_tests and not (options.reflexion or shard),
+        shard=shard,
     )
+
+
+def _cleared(shard: Path) -> Path:
+    """An old part must not outlive a run that dies, and no other file may be lost to a typo."""
+    if shard.is_file():
+        with shard.open(errors="replace") as file:
+            if file.read(len(SHARD_OPENING)) in ("", SHARD_OPENING):
+                file.close()
+                shard.unlink()
+    if shard.exists():
+        raise UserError(f"{shard} exists, and is not a part. Give --reflexion-shard another file.")
+    return shard

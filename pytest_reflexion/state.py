@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,17 @@ class State:
         return UserError(
             f"cannot write to {self.folder}: {error.strerror}. Allow it, or free some space."
         )
+
+    @contextlib.contextmanager
+    def turn(self, name: str, patience: float) -> Iterator[None]:
+        """Wait so long for other holders. SQLite's lock is portable, and dies with its owner."""
+        import sqlite3
+
+        with contextlib.ExitStack() as held:
+            with contextlib.suppress(sqlite3.Error):
+                lock = sqlite3.connect(self.folder / f"{name}.lock", timeout=patience)
+                held.enter_context(contextlib.closing(lock)).execute("BEGIN EXCLUSIVE")
+            yield
 
     def recall(self, name: str) -> Any:
         """Return a record, or None where it is missing or damaged."""

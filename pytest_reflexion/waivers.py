@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from pytest_reflexion.change.git import Repository
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.flags import Flag
 from pytest_reflexion.redact import redact
@@ -22,9 +24,26 @@ class Waiver:
     fingerprints: frozenset[str]
     descriptions: list[str]
 
+    def __str__(self) -> str:
+        return "\n  ".join([self.path.name, f"Reason: {self.reason}", *self.descriptions])
+
 
 def load(root: Path) -> list[Waiver]:
     return [_read(path, root) for path in sorted((root / FOLDER).glob("*.json"))]
+
+
+def new(repository: Repository, base: str | None) -> list[Waiver]:
+    """Those that accept anything which the base's did not, whether or not a flag needs it yet."""
+    granted = load(repository.root)
+    if not (granted and base):
+        return granted
+    names = repository.records("ls-tree", "-z", "--name-only", base, f"{FOLDER}/")
+    old = repository.blobs(f"{base}:{name}" for name in names if name.endswith(".json"))
+    known = set()
+    for content in old.values():
+        with suppress(ValueError, KeyError, TypeError):  # a damaged one accepted nothing
+            known |= {flag["fingerprint"] for flag in json.loads(content)["flags"]}
+    return [waiver for waiver in granted if waiver.fingerprints - known]
 
 
 def write(root: Path, flags: Sequence[Flag], reason: str) -> Path:

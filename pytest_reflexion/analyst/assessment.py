@@ -2,8 +2,9 @@
 
 import importlib
 import json
+from pathlib import Path
 
-from pytest_reflexion import gate, waivers
+from pytest_reflexion import gate, history, waivers
 from pytest_reflexion.analyst import measuring, outputs
 from pytest_reflexion.analyst.link import Conclusion, Ending, Ready, Request
 from pytest_reflexion.analyst.opening import Opening
@@ -13,13 +14,15 @@ from pytest_reflexion.change.change import Change
 from pytest_reflexion.collect import copies, extent
 from pytest_reflexion.collect.coverage import Analysis
 from pytest_reflexion.collect.settings import of_git, of_pytest, tools
-from pytest_reflexion.evidence import Coverage, Evidence, Partial
+from pytest_reflexion.errors import UserError
+from pytest_reflexion.evidence import Coverage, Evidence, Partial, Parts
 from pytest_reflexion.memory.companion import Companion
 from pytest_reflexion.observation import Observation, Test
 from pytest_reflexion.replay.promises import Inquiry
 from pytest_reflexion.replay.runner import Runner
-from pytest_reflexion.report import junit
-from pytest_reflexion.report.terminal import Terminal, plain
+from pytest_reflexion.report import github, junit
+from pytest_reflexion.report.terminal import Terminal
+from pytest_reflexion.report.view import plain
 from pytest_reflexion.state import write_atomically
 
 
@@ -38,6 +41,9 @@ class Assessment:
 
     def prepare(self) -> None:
         """Use the time while the tests run, for all that does not depend on their results."""
+        if self._request.shard:
+            importlib.import_module("pytest_reflexion.analyst.shards")
+            return
         self._memory.prepare()
         importlib.import_module("pytest_reflexion.analyst.bundling")
         if not self._request.memory_only:
@@ -46,13 +52,15 @@ class Assessment:
                 self._analysis.prepare(self._change)
         self._state.trim()
 
-    def conclude(self, ending: Ending) -> Conclusion:
+    def conclude(self, ending: Ending, parts: Parts | None = None) -> Conclusion:
         from pytest_reflexion.analyst import bundling  # pydantic: imported by `prepare`
 
         run, request = ending.observation, self._request
         change = self._change.knowing({t.path for t in run.tests.values() if not _in_source(t)})
+        if request.shard:
+            return self._write_part(request.shard, change, run)
         witnesses = Witnesses(change, run)
-        evidence, final = self._gather(change, run, witnesses)
+        evidence, final = self._gather(change, run, witnesses, parts)
         memory_only = evidence.partial is not None and not request.gating
         flags = gate.judge(evidence, waivers.load(request.root))
         witnesses.update(flags)
@@ -72,29 +80,45 @@ class Assessment:
             except OSError as error:
                 self._state.withdraw_verdict()
                 raise self._state.unwritable(error) from error
+        history.add(self._state, bundling.event(bundle, judged=not memory_only))
         if memory_only:
             return Conclusion(False, terminal.memory_only(content))
         self._remember(evidence, bundle.tree.hash, written, bundle.verdict == "complete")
-        return Conclusion(bundle.verdict == "complete", terminal.summary(content))
+        summary = terminal.summary(content) + github.publish(content, request.root)
+        return Conclusion(bundle.verdict == "complete", summary)
+
+    def _write_part(self, file: Path, change: Change, run: Observation) -> Conclusion:
+        from pytest_reflexion.analyst import shards  # imported by `prepare`
+
+        try:
+            shards.write(file, change, run, self._request.start)
+        except OSError as error:
+            raise UserError(f"cannot write the part {file}: {error.strerror}.") from error
+        said = f"reflexion: wrote this part to {file}. `reflexion merge` gives the verdict."
+        return Conclusion(False, plain(said) + "\n")
 
     def _gather(
-        self, change: Change, run: Observation, witnesses: Witnesses
+        self, change: Change, run: Observation, witnesses: Witnesses, parts: Parts | None
     ) -> tuple[Evidence, tree.Tree]:
         """The evidence, and the tree as the run left it."""
         request, settings = self._request, self._settings.in_force
         runner = Runner(
             change, run, request.invocation, request.start, request.folder, settings.suite
         )
-        evidence = Evidence(change, settings, run, copies.executed(change, run))
-        if request.memory_only or (run.interruption and request.may_be_inner_loop):
+        evidence = Evidence(change, settings, run, copies.executed(change, run), parts=parts)
+        if parts and (parts.foreign or parts.missing):
+            evidence.partial = Partial("the parts", [])
+        elif request.memory_only or (run.interruption and request.may_be_inner_loop):
             evidence.partial = Partial("the command line", [])
-        elif not run.collection_errors and not run.interruption:
+        elif parts and not (run.collection_errors or run.interruption):
+            evidence.partial = extent.judge_union(run, runner)
+        elif not (run.collection_errors or run.interruption):
             evidence.partial = extent.judge(
                 change, run, request.invocation, request.start, runner, request.gating
             )
         if (evidence.partial or not run.finished) and (cured := self._memory.cured(run)):
             evidence.promises = Inquiry(change, run, runner).spot_check(cured)
-        evidence.stale_copies = copies.stale(change, run)
+        evidence.stale_copies = parts.stale_copies if parts else copies.stale(change, run)
         if evidence.partial and not request.gating:
             return evidence, change.after
         if not request.gating:

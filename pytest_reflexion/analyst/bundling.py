@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
-from pytest_reflexion import bundle, environment
+from pytest_reflexion import bundle, environment, history
 from pytest_reflexion.analyst.link import Request
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.evidence import Coverage, Evidence
@@ -46,6 +46,7 @@ def build(
                     (f.line for f in reversed(failure.frames) if f.path == failure.path), None
                 ),
                 message=safe(failure.headline),
+                origin=f"{failure.origin.path}:{failure.origin.line}" if failure.origin else None,
                 id=advice.entries.get(failure.cause),
                 hints=advice.hints.get(failure.cause, []),
             )
@@ -73,6 +74,7 @@ def build(
             skipped_by_reason=dict(reasons),
             replayed=evidence.promises.replayed,
             partial=evidence.partial is not None,
+            parts=evidence.parts.merged if evidence.parts else None,
             seconds=round(run.seconds, 2),
         ),
         coverage=_coverage(evidence.coverage) if evidence.coverage else None,
@@ -94,6 +96,14 @@ def build(
         versions={"python": platform.python_version()}
         | {tool: installed[tool] for tool in _TOOLS if tool in installed},
         finished=datetime.now(UTC),
+    )
+
+
+def event(run: bundle.Bundle, judged: bool) -> history.Run:
+    return history.Run(
+        verdict=run.verdict if judged else None,
+        failed=len(run.failures),
+        coverage=run.coverage.total if run.coverage else None,
     )
 
 

@@ -22,7 +22,7 @@ def begin(request: Request) -> Opening:
     change = find_change(Repository(request.root), request.base, request.project)
     settings = settings_for(change)
     checks = Checks(change, settings.in_force, request.folder)
-    if not request.may_be_inner_loop:  # which needs no checks
+    if not (request.may_be_inner_loop or request.shard):  # which need no checks
         checks.start_checkers()
     return Opening(change, settings, checks)
 

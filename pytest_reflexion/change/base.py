@@ -13,6 +13,7 @@ from typing import Any
 from pytest_reflexion import settings
 from pytest_reflexion.change import tree
 from pytest_reflexion.change.git import Repository
+from pytest_reflexion.environment import is_in_workspace
 from pytest_reflexion.errors import UserError
 
 _USUAL_DEFAULTS = ("main", "master", "trunk")
@@ -39,6 +40,10 @@ def find(repository: Repository, given: str | None, project: str, now: tree.Tree
         return Base(None, "no commit" if repository.exists else "no repository", accepted=True)
     finder = _Finder(repository, head, project, now)
     return finder.from_github(os.environ) or finder.from_gitlab(os.environ) or finder.local()
+
+
+def default_branch(repository: Repository) -> str | None:
+    return _Finder(repository, "HEAD", "", tree.Tree(repository, {})).default_branch()
 
 
 def remember_complete(repository: Repository, tree_hash: str, outputs: list[str]) -> None:
@@ -98,7 +103,10 @@ class _Finder:
                 self.remote_branches.append(ref.removeprefix("refs/remotes/"))
 
     def from_github(self, env: Mapping[str, str]) -> Base | None:
-        if not (env.get("GITHUB_EVENT_PATH") and self._is_job_of(env.get("GITHUB_WORKSPACE"))):
+        if not (
+            env.get("GITHUB_EVENT_PATH")
+            and is_in_workspace(self.repository.root, "GITHUB_WORKSPACE")
+        ):
             return None
         try:
             return self._from_event(json.loads(Path(env["GITHUB_EVENT_PATH"]).read_bytes()), env)
@@ -124,7 +132,7 @@ class _Finder:
         return self._pushed(branch, event.get("before", ""), default)
 
     def from_gitlab(self, env: Mapping[str, str]) -> Base | None:
-        if not (env.get("GITLAB_CI") and self._is_job_of(env.get("CI_PROJECT_DIR"))):
+        if not (env.get("GITLAB_CI") and is_in_workspace(self.repository.root, "CI_PROJECT_DIR")):
             return None
         for name in ("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_MERGE_REQUEST_DIFF_BASE_SHA"):
             if env.get(name):
@@ -138,7 +146,7 @@ class _Finder:
         return base
 
     def local(self, default: str | None = None) -> Base:
-        default = default or self._default_branch()
+        default = default or self.default_branch()
         if not default:
             return self._unreachable(None) if self.remote_branches else self._last_complete()
         refs = self._refs(self._base_branches(default))
@@ -156,14 +164,10 @@ class _Finder:
 
     def _pushed(self, branch: str, before: str, default: str | None) -> Base:
         """Only a base branch is judged push by push: elsewhere a second push would launder."""
-        default = default or self._default_branch()
+        default = default or self.default_branch()
         if default and before.strip("0") and settings.matches(branch, self._base_branches(default)):
             return self._exactly(before, f"{branch} before the push")
         return self.local(default)
-
-    def _is_job_of(self, workspace: str | None) -> bool:
-        """A repository that a test builds elsewhere inherits the job's variables too."""
-        return not workspace or self.repository.root.is_relative_to(Path(workspace).resolve())
 
     def _exactly(self, commit: str, name: str) -> Base:
         if not self.repository.commit(commit):
@@ -181,7 +185,7 @@ class _Finder:
             fetch += " && git remote set-head origin --auto"
         return Base(self.head, branch or "the default branch", fetch=fetch)
 
-    def _default_branch(self) -> str | None:
+    def default_branch(self) -> str | None:
         known = {ref.partition("/")[2] for ref in self.remote_branches} | {*self.local_branches}
         names = (*self.remote_defaults, *_USUAL_DEFAULTS)
         return next((name for name in names if name in known), None)

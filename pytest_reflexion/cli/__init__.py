@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -10,13 +11,26 @@ from pytest_reflexion.errors import UserError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options: argparse.Namespace = build().parse_args(argv)
+    options = _parse(list(sys.argv[1:] if argv is None else argv))
     module, _, function = options.action.partition(":")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that our children end with us
     try:
         status: int = getattr(importlib.import_module(f"{__name__}.{module}"), function)(options)
     except (UserError, OSError) as error:
-        print(f"reflexion: {error}", file=sys.stderr)
+        from pytest_reflexion.report.view import plain
+
+        print(plain(f"reflexion: {error}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
     return status
+
+
+def _parse(args: list[str]) -> argparse.Namespace:
+    try:
+        return build().parse_args(args)
+    except SystemExit as error:
+        if error.code and args[:1] == ["hook"]:  # an agent would take argparse's 2 for a block
+            print("{}")
+            raise SystemExit(0) from error
+        raise

@@ -7,9 +7,9 @@ from pathlib import Path
 from pytest_reflexion.analyst import measuring, opening
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.cli.context import say
-from pytest_reflexion.cli.verify import project_here
 from pytest_reflexion.collect.coverage import Analysis
 from pytest_reflexion.errors import UserError
+from pytest_reflexion.launch import project_at
 from pytest_reflexion.observation import Observation
 from pytest_reflexion.observe.invocation import Invocation
 from pytest_reflexion.replay.runner import NoReplay, Runner
@@ -18,7 +18,7 @@ from pytest_reflexion.state import find_root
 
 def main(options: argparse.Namespace) -> int:
     repository = Repository(find_root(Path.cwd()))
-    change = opening.find_change(repository, options.base, project_here(repository))
+    change = opening.find_change(repository, options.base, project_at(repository, Path.cwd()))
     base = change.base
     if base.fetch:
         raise UserError(f"the base ({base.name}) is not in this clone. Run: {base.fetch}")

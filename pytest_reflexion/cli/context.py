@@ -1,110 +1,25 @@
-"""What most subcommands need: the repository, the last run's verdict, and the terminal."""
+"""The terminal, as the subcommands read from it and write to it."""
 
+import argparse
 import json
 import os
 import shutil
 import sys
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any
 
-from pytest_reflexion import waivers
-from pytest_reflexion.change import base, tree
-from pytest_reflexion.change.git import Repository
-from pytest_reflexion.errors import UserError
-from pytest_reflexion.flags import Flag
-from pytest_reflexion.report.terminal import Terminal, plain
-from pytest_reflexion.state import State, find_root
-
-RERUN = "Run `pytest --reflexion`."
-
-
-class NoVerdict(UserError):
-    """The evidence is missing, damaged or stale; a new run would mend that."""
-
-
-@dataclass
-class LastRun:
-    """The bundle, with today's waivers applied to it."""
-
-    state: State
-    content: dict[str, Any]
-    flags: list[Flag]
-
-    @classmethod
-    def load(cls) -> "LastRun":
-        state = State(find_root(Path.cwd()))
-        try:
-            content = json.loads(state.bundle.read_bytes())
-            if content["schema_version"] != 1:
-                raise NoVerdict(f"the evidence is from another version. {RERUN}")
-            run = cls(state, content, [Flag(**flag) for flag in content["flags"]])
-            # Every field that we rely on is read here, once, where damage can be reported.
-            if run.complete != (content["verdict"] == "complete"):
-                raise ValueError("its verdict and its flags disagree")
-            Terminal(80, colour=False).summary(content)
-            _require_shape(content)
-        except FileNotFoundError:
-            raise NoVerdict(f"there is no evidence: no run has finished here. {RERUN}") from None
-        except (
-            OSError,
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            RecursionError,
-        ) as error:
-            raise NoVerdict(f"the evidence is damaged ({type(error).__name__}). {RERUN}") from error
-        run.apply_waivers()
-        return run
-
-    @property
-    def complete(self) -> bool:
-        return not any(flag.blocks for flag in self.flags)
-
-    def apply_waivers(self) -> None:
-        waivers.apply(self.flags, waivers.load(self.state.root))
-        self.content["flags"] = [asdict(flag) for flag in self.flags]
-        self.content["verdict"] = "complete" if self.complete else "blocked"
-
-    def require_fresh(self, given_base: str | None) -> None:
-        repository, content = Repository(self.state.root), self.content
-        now = tree.working(repository)
-        if now.hash(without=set(content["tree"]["outputs"])) != content["tree"]["hash"]:
-            raise NoVerdict(f"the evidence is stale: files changed after the last run. {RERUN}")
-        found = base.find(repository, given_base, content["project"], now)
-        judged = content["base"]["commit"]
-        if found.fetch:
-            raise UserError(f"the base ({found.name}) is not in this clone. Run: {found.fetch}")
-        # With nothing to branch from, committing a complete tree moves the base up to it.
-        moved_up = found.accepted and content["base"]["accepted"] and self.complete
-        if found.commit != judged and not moved_up:
-            raise NoVerdict(
-                f"the evidence is against {content['base']['name']} ({(judged or 'nothing')[:7]}), "
-                f"but the base is {found.name} ({(found.commit or 'nothing')[:7]}). {RERUN} "
-                "If you chose that base yourself, name it here too, with --base."
-            )
-
-
-def _require_shape(content: object) -> None:
-    """The fields that the summary does not show. pydantic would double the time of `verify`."""
-    match content:
-        case {
-            "tree": {"hash": str(), "outputs": [*outputs]},
-            "base": {"accepted": bool()},
-            "command": [*command],
-            "folder": str(),
-            "project": str(),
-        } if all(isinstance(word, str) for word in (*outputs, *command)):
-            return
-    raise ValueError("a field is missing, or of the wrong kind")
+from pytest_reflexion.report.terminal import Terminal
+from pytest_reflexion.report.view import plain
 
 
 def terminal() -> Terminal:
+    return Terminal(*style())
+
+
+def style() -> tuple[int, bool]:
+    """The width, and whether to use colour, as pytest decides it."""
     forced = os.environ.get("PY_COLORS") == "1" or bool(os.environ.get("FORCE_COLOR"))
     refused = os.environ.get("PY_COLORS") == "0" or bool(os.environ.get("NO_COLOR"))
     colour = (forced or sys.stdout.isatty()) and not refused
-    return Terminal(shutil.get_terminal_size().columns, colour)
+    return shutil.get_terminal_size().columns, colour
 
 
 def say(text: str) -> None:
@@ -116,3 +31,12 @@ def show(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
     sys.stdout.flush()
+
+
+def answer(options: argparse.Namespace, value: object, text: str, status: int = 0) -> int:
+    """For the commands that have `--json`."""
+    if options.json:
+        show(json.dumps(value, indent=2) + "\n")
+    else:
+        say(text)
+    return status

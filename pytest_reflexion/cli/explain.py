@@ -3,11 +3,12 @@
 import argparse
 from contextlib import suppress
 
-from pytest_reflexion.cli.context import LastRun, say, show, terminal
+from pytest_reflexion.cli.context import say, show, terminal
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.rules import GROUPS, RULES
 from pytest_reflexion.rules.rule import Rule
 from pytest_reflexion.settings import nearest
+from pytest_reflexion.verdict import LastRun
 
 
 def main(options: argparse.Namespace) -> int:

@@ -1,7 +1,6 @@
 """`reflexion memory` and `reflexion note`: read and edit what is remembered."""
 
 import argparse
-import json
 import sys
 import textwrap
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_reflexion.change.git import Repository
-from pytest_reflexion.cli.context import LastRun, NoVerdict, say, show
+from pytest_reflexion.cli.context import answer
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.flags import count, some
 from pytest_reflexion.memory import damage, exchange, personal, team
@@ -19,8 +18,9 @@ from pytest_reflexion.memory.records import REFLECTION, Entry, Fix
 from pytest_reflexion.memory.store import Store, project_path
 from pytest_reflexion.observation import normalise
 from pytest_reflexion.redact import encodable, include_env_files, redact
-from pytest_reflexion.report.terminal import plain
+from pytest_reflexion.report.view import plain
 from pytest_reflexion.state import find_root
+from pytest_reflexion.verdict import LastRun, NoVerdict
 
 LONGEST_TEXT = 20_000  # of a note; a search uses the end of a longer text
 
@@ -62,7 +62,7 @@ def list_entries(options: argparse.Namespace) -> int:
     with opened() as (store, _):
         entries = store.entries(valuable_only=not options.all)
         empty = "Nothing is remembered yet. A fix is learned when a failing test passes again."
-        return _answer(options, _described(store, entries), _listing(store, entries) or empty)
+        return answer(options, _described(store, entries), _listing(store, entries) or empty)
 
 
 def search(options: argparse.Namespace) -> int:
@@ -73,7 +73,7 @@ def search(options: argparse.Namespace) -> int:
     with opened() as (store, _):
         entries = store.search(normalise(("\n".join(errors) or text)[-LONGEST_TEXT:]))
         empty = "Nothing like that is remembered."
-        return _answer(options, _described(store, entries), _listing(store, entries) or empty)
+        return answer(options, _described(store, entries), _listing(store, entries) or empty)
 
 
 def show_entry(options: argparse.Namespace) -> int:
@@ -81,7 +81,7 @@ def show_entry(options: argparse.Namespace) -> int:
         fix, entries = find(store, options.id)
         fixes = [fix] if fix else _fixes(store, entries[0])
         blocks = [*map(_entry_block, entries), *map(_fix_block, fixes)]
-        return _answer(options, _described(store, entries), "\n\n".join(blocks))
+        return answer(options, _described(store, entries), "\n\n".join(blocks))
 
 
 def forget(options: argparse.Namespace) -> int:
@@ -99,7 +99,7 @@ def forget(options: argparse.Namespace) -> int:
     said = f"Forgot {some(ids, 10)}."
     if shared:
         said += f" The team still has it: delete {some(shared)}."
-    return _answer(options, {"forgotten": ids, "still_shared": shared}, said)
+    return answer(options, {"forgotten": ids, "still_shared": shared}, said)
 
 
 def share(options: argparse.Namespace) -> int:
@@ -122,7 +122,7 @@ def share(options: argparse.Namespace) -> int:
         paths |= {team.share(store, root, None, [entry]) for entry in notes}
     written = sorted(path.relative_to(root).as_posix() for path in paths)
     closing_words = "Read them, and commit them." if written else "There is nothing to share."
-    return _answer(options, {"written": written}, "\n".join([*written, closing_words]))
+    return answer(options, {"written": written}, "\n".join([*written, closing_words]))
 
 
 def import_files(options: argparse.Namespace) -> int:
@@ -131,9 +131,7 @@ def import_files(options: argparse.Namespace) -> int:
     added, known, problems = result.added, result.known, result.problems
     bad = count(len(problems), "bad line")
     said = [*problems, f"Imported {count(added, 'record')}; {known} known already, {bad}."]
-    _answer(
-        options, {"added": added, "already_known": known, "problems": problems}, "\n".join(said)
-    )
+    answer(options, {"added": added, "already_known": known, "problems": problems}, "\n".join(said))
     return 1 if problems and not (added or known) else 0
 
 
@@ -141,7 +139,7 @@ def export_files(options: argparse.Namespace) -> int:
     with opened() as (store, _):
         written = [str(path) for path in exchange.export(store, options.folder)]
     said = f"Wrote {count(len(written), 'file')} in {options.folder}."
-    return _answer(options, {"written": written}, said)
+    return answer(options, {"written": written}, said)
 
 
 def switch_personal(options: argparse.Namespace) -> int:
@@ -151,7 +149,7 @@ def switch_personal(options: argparse.Namespace) -> int:
             personal.switch(options.switch == "on")
     on = f"Fixes from all your projects are kept in {path}, and give leads."
     said = on if path.exists() else "Your personal memory is off."
-    return _answer(options, {"on": path.exists(), "path": str(path)}, said)
+    return answer(options, {"on": path.exists(), "path": str(path)}, said)
 
 
 def note(options: argparse.Namespace) -> int:
@@ -173,7 +171,7 @@ def note(options: argparse.Namespace) -> int:
     with damage.explained(personal.path()):
         personal.keep(root, entries)
     said = f"Noted for {some([entry.id for entry in entries])}. Its hints will show this."
-    return _answer(options, described, said)
+    return answer(options, described, said)
 
 
 def _forget(store: Store, found: list[tuple[Fix | None, list[Entry]]]) -> None:
@@ -238,11 +236,3 @@ def _fix_block(fix: Fix) -> str:
 
 def _block(heading: str, lines: list[str]) -> str:
     return f"{heading}\n" + textwrap.indent("\n".join(filter(None, lines)), "  ")
-
-
-def _answer(options: argparse.Namespace, value: object, text: str) -> int:
-    if options.json:
-        show(json.dumps(value, indent=2) + "\n")
-    else:
-        say(text)
-    return 0

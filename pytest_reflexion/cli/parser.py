@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+AGENTS = ("claude", "codex", "cursor", "gemini", "copilot")
+
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
@@ -15,6 +17,7 @@ def build() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _gate_commands(commands)
+    _team_commands(commands)
     _memory_commands(commands)
     return parser
 
@@ -27,6 +30,27 @@ def _add(commands: "Commands", name: str, action: str, purpose: str) -> argparse
     return parser
 
 
+def _base_option(*commands: argparse.ArgumentParser) -> None:
+    for command in commands:
+        command.add_argument(
+            "--base",
+            "--reflexion-base",
+            metavar="REF",
+            help="the base, in place of the one that would be found",
+        )
+
+
+def _json_option(*commands: argparse.ArgumentParser) -> None:
+    for command in commands:
+        command.add_argument("--json", action="store_true", help="answer in JSON")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
 def _gate_commands(commands: "Commands") -> None:
     verify = _add(
         commands, "verify", "verify:main", "exit 0 only if this very tree was judged complete"
@@ -34,19 +58,16 @@ def _gate_commands(commands: "Commands") -> None:
     verify.add_argument(
         "--run", action="store_true", help="run pytest first if the evidence is missing or stale"
     )
+    verify.add_argument(
+        "--no-new-waivers", action="store_true", help="also fail if the change adds a waiver"
+    )
     baseline = _add(
         commands,
         "baseline",
         "baseline:main",
         "measure the base's coverage, so that runs can show the change from it",
     )
-    for command in (verify, baseline):
-        command.add_argument(
-            "--base",
-            "--reflexion-base",
-            metavar="REF",
-            help="the base, in place of the one that would be found",
-        )
+    _base_option(verify, baseline)
 
     waive = _add(commands, "waive", "waive:main", "accept flags as intended; list or prune waivers")
     waive.add_argument("ids", nargs="*", metavar="ID", help="flags of the last run")
@@ -58,6 +79,45 @@ def _gate_commands(commands: "Commands") -> None:
 
     explain = _add(commands, "explain", "explain:main", "print a rule's page, or list the rules")
     explain.add_argument("rule", nargs="?", metavar="RULE", help="a rule's name, or a flag's id")
+
+
+def _team_commands(commands: "Commands") -> None:
+    init = _add(commands, "init", "init:main", "set up an agent's stop hook, or a CI job")
+    init.add_argument("target", choices=[*AGENTS, "github", "gitlab"], help="what to set up")
+
+    hook = _add(commands, "hook", "hook:main", "answer an agent that wants to stop; it reads stdin")
+    hook.add_argument("agent", choices=AGENTS, help="whose format to answer in")
+    hook.add_argument(
+        "--timeout",
+        type=_positive,
+        default=540,
+        metavar="SECONDS",
+        help="how long the gate may take (default: %(default)s); keep it below the agent's limit",
+    )
+
+    claim = _add(commands, "claim", "claim:main", "hold a final message against the evidence")
+    claim.add_argument(
+        "text", nargs="+", metavar="TEXT", help="the text, or - to read it from stdin"
+    )
+    _json_option(claim)
+
+    report = _add(commands, "report", "report:main", "write the last run for people, or for CI")
+    report.add_argument(
+        "--format",
+        choices=["markdown", "html", "sarif", "gitlab", "json"],
+        help="by default, as FILE's suffix says, or markdown",
+    )
+    report.add_argument("-o", "--output", type=Path, metavar="FILE", help="in place of stdout")
+
+    merge = _add(commands, "merge", "merge:main", "judge a suite that ran in parts")
+    merge.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="written by pytest --reflexion-shard"
+    )
+    merge.add_argument("--parts", type=_positive, metavar="N", help="block if there are fewer")
+
+    base = _add(commands, "base", "base:main", "name the commit that the change is judged against")
+    base.add_argument("--fetch", action="store_true", help="fetch it, if this clone lacks it")
+    _base_option(claim, merge, base)
 
 
 def _memory_commands(commands: "Commands") -> None:
@@ -111,5 +171,4 @@ def _memory_commands(commands: "Commands") -> None:
         inner, "personal", "memory:switch_personal", "keep your fixes across projects too, as leads"
     )
     own.add_argument("switch", nargs="?", choices=["on", "off"], help="without it, say which it is")
-    for command in (note, *inner.choices.values()):
-        command.add_argument("--json", action="store_true", help="answer in JSON")
+    _json_option(note, *inner.choices.values())

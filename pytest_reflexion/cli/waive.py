@@ -1,16 +1,16 @@
 """`reflexion waive`: accept flags as intended, and look after the waivers."""
 
 import argparse
-import json
 from pathlib import Path
 
 from pytest_reflexion import waivers
 from pytest_reflexion.change import base
 from pytest_reflexion.change.git import Repository
-from pytest_reflexion.cli.context import LastRun, NoVerdict, say
+from pytest_reflexion.cli.context import say
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.flags import Flag, count
-from pytest_reflexion.state import find_root, write_atomically
+from pytest_reflexion.state import find_root
+from pytest_reflexion.verdict import LastRun, NoVerdict
 
 
 def main(options: argparse.Namespace) -> int:
@@ -27,7 +27,7 @@ def main(options: argparse.Namespace) -> int:
         name = path.relative_to(last.state.root).as_posix()
         say(f"Waived {count(len(flags), 'flag')}. Commit {name} with the change.")
     last.apply_waivers()
-    write_atomically(last.state.bundle, json.dumps(last.content, indent=1) + "\n")
+    last.save()
     if last.complete:
         judged = last.content["tree"]
         base.remember_complete(Repository(last.state.root), judged["hash"], judged["outputs"])

@@ -30,6 +30,18 @@ def judge(
         whole = runner.collect_suite()
     except NoReplay:
         return Partial(cause, left_out) if left_out or narrow or typed.narrowing else None
+    return _shortfall(whole, run, cause)
+
+
+def judge_union(run: Observation, runner: Runner) -> Partial | None:
+    """Parts may be split by any means, so only collecting the suite shows what none of them ran."""
+    try:
+        return _shortfall(runner.collect_suite(), run, "the parts")
+    except NoReplay as error:
+        return Partial(f"the suite could not be collected here ({error}); the parts may have", [])
+
+
+def _shortfall(whole: Observation, run: Observation, cause: str) -> Partial | None:
     missing = [failure.test for failure in whole.collection_errors]
     for key, test in whole.tests.items():
         wanted = test.cases_that({"idle"})

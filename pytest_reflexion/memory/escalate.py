@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.flags import Hint, count, some
+from pytest_reflexion.markup import fenced
 from pytest_reflexion.memory.diagnose import Diagnosis
 from pytest_reflexion.memory.episodes import Episode, PastRun
 from pytest_reflexion.memory.records import ID_LENGTH, Cure
@@ -86,12 +87,6 @@ def close_report(root: Path, episode: Episode) -> None:
                 r"(?m)(^## Result\n\n)\w+$", r"\1success", path.read_text("utf-8", "replace")
             )
             write_atomically(path, text)
-
-
-def fenced(text: str) -> str:
-    """Markdown in which the text stays text, whatever it holds."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
-    return f"{fence}\n{text}\n{fence}"
 
 
 def _sections(impasse: Impasse, change: Change) -> dict[str, str]:

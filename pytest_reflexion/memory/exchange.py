@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pytest_reflexion.errors import UserError
+from pytest_reflexion.markup import fenced
 from pytest_reflexion.memory import superclaude
-from pytest_reflexion.memory.escalate import fenced
 from pytest_reflexion.memory.records import REFLECTION, Entry, Fix
 from pytest_reflexion.memory.store import Store
 from pytest_reflexion.memory.superclaude import MISTAKES, SOLUTIONS, Record

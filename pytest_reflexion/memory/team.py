@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
+from pytest_reflexion.errors import first_problem
 from pytest_reflexion.memory.records import Entry, Fix
 from pytest_reflexion.memory.store import Store
 from pytest_reflexion.redact import redact_all
@@ -98,10 +99,7 @@ def _parse(content: bytes) -> Shared:
     try:
         return TypeAdapter(Shared).validate_python(fields)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise ValueError(
-            f"{'.'.join(map(str, first['loc'])) or 'content'}: {first['msg']}"
-        ) from None
+        raise ValueError(first_problem(error.errors())) from None
 
 
 def _add(store: Store, shared: Shared) -> None:

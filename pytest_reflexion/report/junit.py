@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pytest_reflexion.report.terminal import plain
+from pytest_reflexion.report.view import plain
 from pytest_reflexion.state import write_atomically
 
 

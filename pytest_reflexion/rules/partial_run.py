@@ -18,6 +18,8 @@ from pytest_reflexion.rules.rule import Sighting, rule
 
 @rule("partial-run", "run the whole suite for a verdict.", waivable=False)
 def check(evidence: Evidence) -> Iterator[Sighting]:
+    if evidence.parts and (evidence.parts.foreign or evidence.parts.missing):
+        return  # those are the cause, and have flags of their own
     if partial := evidence.partial:
         tests = partial.left_out
         what = f"{count(len(tests), 'test')}: {some(short(tests))}" if tests else "tests"

@@ -1,0 +1,1 @@
+"""Stop hooks for coding agents, and their installation."""

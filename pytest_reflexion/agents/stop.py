@@ -1,0 +1,160 @@
+"""May the agent stop? It may when it changed nothing, is really done, or says that it is not."""
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from pytest_reflexion import launch, process, waivers
+from pytest_reflexion.agents.conversation import Conversation
+from pytest_reflexion.agents.dialects import MOST_BLOCKS, Agent, Call
+from pytest_reflexion.change import base, tree
+from pytest_reflexion.change.git import Repository
+from pytest_reflexion.errors import UserError
+from pytest_reflexion.redact import include_env_files, redact
+from pytest_reflexion.report.view import plain
+from pytest_reflexion.state import FOLDER, digest, find_root
+from pytest_reflexion.task import claims, reading
+from pytest_reflexion.task.status import Status
+
+_MEND = "Fix this, or say that it is not done. Ask the user; do not waive."
+_RETRACT = "Say only what the evidence shows."
+_PROVE = "Run `pytest --reflexion`, or say that it was not run."
+_LAST_TIME = "If you cannot, tell the user what is unfinished."
+
+
+@dataclass(frozen=True)
+class Decision:
+    to_agent: str = ""  # empty: it may stop
+    to_person: str = ""
+
+
+def decide(agent: Agent, call: Call, time_limit: float) -> Decision:
+    folder = _workplace(call)
+    if folder is None or call.event == "other":
+        return Decision()
+    turn = _Turn(agent, call, folder, deadline=time.monotonic() + time_limit)
+    decision = {"start": turn.start, "message": turn.hear, "stop": turn.stop}[call.event]()
+    return Decision(plain(decision.to_agent), plain(decision.to_person))
+
+
+def mark_start(repository: Repository) -> str:
+    """Return the tree's hash. Finding the base pins it, on a default branch with no remote."""
+    now = tree.working(repository)
+    with suppress(UserError):
+        base.find(repository, None, "", now)
+    return now.hash()
+
+
+def _workplace(call: Call) -> Path | None:
+    """The agent may have wandered out of the project, or have several open."""
+    here, named = Path.cwd().resolve(), [Path(folder).resolve() for folder in call.folders]
+    named.sort(key=lambda folder: not here.is_relative_to(folder))
+    for folder in (*named, Path(os.environ.get("CLAUDE_PROJECT_DIR", here))):
+        root = find_root(folder)
+        if folder.is_dir() and ((root / ".git").exists() or (root / FOLDER).exists()):
+            return folder
+    return None
+
+
+class _Turn:
+    def __init__(self, agent: Agent, call: Call, folder: Path, deadline: float) -> None:
+        self._agent, self._call, self._folder, self._deadline = agent, call, folder, deadline
+        self._repository = Repository(find_root(folder))
+        self._state = self._repository.state
+        self._talk = Conversation.load(self._state, agent.name, call.session)
+        include_env_files(self._repository.root)
+
+    def start(self) -> Decision:
+        if self._talk.tree is None:  # the event recurs in mid-task, and must launder nothing
+            self._talk.tree = mark_start(self._repository)
+            self._talk.save(self._state)
+        return Decision()
+
+    def hear(self) -> Decision:
+        self._talk.message = redact((self._call.message or "")[-reading.LONGEST :])
+        self._talk.save(self._state)
+        return Decision()
+
+    def stop(self) -> Decision:
+        talk = self._talk
+        message, talk.message = self._call.message or talk.message or "", None
+        if talk.let_go and not self._call.continued:
+            talk.blocks, talk.let_go = 0, False  # the person has spoken since
+        self._now = tree.working(self._repository)
+        status = Status.of(self._repository, self._now)
+        edited = status.complete or self._was_edited()
+        if edited and not status.is_settled:
+            status = self._run_gate()
+        said = reading.read(message[-reading.LONGEST :])
+        red_flags = claims.check(said, status.facts, edited=edited and self._was_edited())
+        unfinished = edited and not status.complete
+        news = self._new_waivers()
+        if not (red_flags or (unfinished and not said.is_open)):
+            return self._let_through([status.brief() if unfinished else "", *news])
+        if talk.blocks >= MOST_BLOCKS:
+            talk.let_go = True
+            opening = f"The agent was sent back {MOST_BLOCKS} times, and this still stands."
+            return self._let_through([opening, status.brief(red_flags), *news])
+        talk.blocks += 1
+        if not talk.save(self._state) and self._call.continued:
+            return Decision(to_person=status.brief(red_flags))  # uncounted, it could loop
+        step = _MEND if unfinished or status.facts.blocking else _RETRACT if status.last else _PROVE
+        step += f" {_LAST_TIME}" * (talk.blocks == MOST_BLOCKS)
+        return Decision(status.brief(red_flags, step), "\n".join(news))
+
+    def _let_through(self, news: list[str]) -> Decision:
+        talk = self._talk
+        talk.tree, talk.blocks = self._now.hash(), talk.blocks if talk.let_go else 0
+        talk.save(self._state)
+        return Decision(to_person="\n".join(filter(None, news)))
+
+    def _was_edited(self) -> bool:
+        """With no record of the start, all that differs from the base may be the agent's work."""
+        now = self._now.hash()
+        if self._talk.tree or not self._now.python_files:
+            return bool(self._talk.tree and now != self._talk.tree)
+        if now == self._state.recall("installed"):
+            return False
+        found = self._base
+        return bool(found.fetch) or now != tree.committed(self._repository, found.commit).hash()
+
+    @cached_property
+    def _base(self) -> base.Base:
+        return base.find(self._repository, None, "", self._now)
+
+    def _run_gate(self) -> Status:
+        repository, before = self._repository, self._now.hash()
+        if self._talk.gave_up_on[:1] == [before]:
+            return Status(None, self._talk.gave_up_on[1])  # once is enough to wait for a hang
+        # Two hooks may be called for one stop. The second waits, and finds the verdict.
+        with self._state.turn("hook", self._deadline - time.monotonic()):
+            if (status := Status.of(repository, self._now)).is_settled:
+                return status
+            try:
+                project = launch.project_for(repository, self._folder)
+                command = [*launch.gate(repository, project, None), "-q", "--tb=no"]
+            except UserError as error:
+                return Status(None, str(error))
+            limit = max(round(self._deadline - time.monotonic()), 1)
+            result = process.run(command, repository.root / project, timeout=limit)
+        self._now = tree.working(repository)
+        if (status := Status.of(repository, self._now)).last:
+            return status
+        why = f"pytest left no verdict: {redact(result.last_words(2))}"
+        if result.status is None:
+            why += ". Run `pytest --reflexion` yourself"
+            self._talk.gave_up_on = [self._now.hash(), why]
+        return Status(None, why)
+
+    def _new_waivers(self) -> list[str]:
+        try:
+            marks = {digest(sorted(w.fingerprints))[:12]: w for w in waivers.load(self._state.root)}
+            unseen = [waiver for mark, waiver in marks.items() if mark not in self._talk.waivers]
+            new = waivers.new(self._repository, self._base.commit) if unseen else []
+        except UserError:
+            return []  # a damaged one blocks, and is named there
+        self._talk.waivers = list(marks)
+        return [f"New waiver, for you to review: {waiver}" for waiver in unseen if waiver in new]

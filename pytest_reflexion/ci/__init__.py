@@ -1,0 +1,1 @@
+"""The jobs that `reflexion init` writes for CI services."""

@@ -1,0 +1,37 @@
+"""How a command starts the gate: with the whole suite, in the project that it is meant for."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from pytest_reflexion.change import configs, tree
+from pytest_reflexion.change.git import Repository
+
+
+def project_at(repository: Repository, folder: Path) -> str:
+    """The folder that pytest would take for its root, if it were started in `folder`."""
+    here = "/".join(folder.resolve().relative_to(repository.root).parts)
+    now = tree.working(repository)
+    if (config := configs.nearest(now, "pytest", here)).path:
+        return config.folder
+    projects = (f for f in tree.folders(here) if f"{f}/pyproject.toml" in now)
+    return next(projects, "")
+
+
+def project_for(repository: Repository, folder: Path) -> str:
+    """At the top of a monorepo, the member that was judged last."""
+    project = project_at(repository, folder)
+    match repository.state.recall("evidence"):
+        case {"project": str(last)} if (repository.root / last).is_dir():
+            return project or last
+    return project
+
+
+def gate(repository: Repository, project: str, base: str | None) -> list[str]:
+    """The command. Bad settings and a bad base are told here, before any test is collected."""
+    from pytest_reflexion.analyst import opening  # a fresh verdict needs none of this
+
+    suite = opening.settings_for(opening.find_change(repository, base, project)).in_force.suite
+    command = [sys.executable, "-m", "pytest", "--reflexion", *shlex.split(suite)]
+    repository.state.withdraw_verdict()  # pytest may stop before it loads us
+    return command + [f"--reflexion-base={base}"] * bool(base)

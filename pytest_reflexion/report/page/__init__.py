@@ -1,0 +1,1 @@
+"""The bundle as one HTML page: no script, and nothing to fetch."""

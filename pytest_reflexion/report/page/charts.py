@@ -1,0 +1,37 @@
+"""Small bar charts, in HTML and CSS alone."""
+
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from pytest_reflexion.report.page.elements import tag
+
+
+class Bar(NamedTuple):
+    label: str
+    value: float | None  # None: not observed, so it gets a gap
+    shown: str
+    tone: str = "plain"
+
+
+def columns(title: str, bars: list[Bar], top: float | None = None) -> Element | None:
+    """For a series in time, oldest first."""
+    known = [bar for bar in bars if bar.value is not None]
+    if not known:
+        return None
+    marks = [
+        tag(f"i.{bar.tone}", style=f"height:{share}", title=f"{bar.label}: {bar.shown}")
+        for bar, share in _scaled(bars, top)
+    ]
+    caption = tag("figcaption", title, tag("b", known[-1].shown))
+    ends = dict.fromkeys([bars[0].label, bars[-1].label])
+    axis = tag("div.axis", *(tag("span", label) for label in ends))
+    plot = tag("div.columns", *marks, role="img", aria_label=f"{title}: {known[-1].shown} at last")
+    return tag("figure", caption, plot, axis)
+
+
+def _scaled(bars: list[Bar], top: float | None) -> list[tuple[Bar, str]]:
+    top = top or max(bar.value or 0 for bar in bars) or 1
+    return [
+        (bar, "0" if bar.value is None else f"{max(min(100 * bar.value / top, 100), 4):.0f}%")
+        for bar in bars
+    ]
