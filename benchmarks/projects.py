@@ -13,7 +13,7 @@ from benchmarks.checkout import Checkout
 from benchmarks.options import executable
 
 PLUGIN = Path(__file__).resolve().parent.parent
-TOOLS = ("pytest", "pytest-cov", "pytest-xdist", "diff-cover", "ruff", "mypy")
+TOOLS = ("pytest", "pytest-cov", "pytest-xdist", "pytest-split", "diff-cover", "ruff", "mypy")
 # An sdist leaves out the project's .gitignore.
 IGNORED = ["__pycache__/", ".coverage", ".coverage.*", "coverage.xml", ".hypothesis/", ""]
 

@@ -1,10 +1,11 @@
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-from tests.project import CALC, Project
+from tests.project import CALC, Project, pip
 
 
 @pytest.fixture(autouse=True)
@@ -56,3 +57,16 @@ def mypy_seed(tmp_path_factory):
     seed.write({"seed.py": "import asyncio, csv, decimal, json, sqlite3, unittest.mock, pytest\n"})
     seed.run(sys.executable, "-m", "mypy", "--strict", "--cache-dir=cache", "seed.py")
     return {"MYPY_CACHE_DIR": seed.root / "cache"}
+
+
+@pytest.fixture(scope="session")
+def install(tmp_path_factory):
+    """Download published packages into a folder of their own, for PYTHONPATH."""
+
+    @cache
+    def into_a_folder(*packages):
+        folder = tmp_path_factory.mktemp("packages")
+        pip(sys.executable, "install", "--target", folder, *packages)
+        return folder
+
+    return into_a_folder

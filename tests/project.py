@@ -39,6 +39,11 @@ CALC = {
             assert offset(3, 10) == 20
     """,
 }
+USERS_VARIABLES = dict(os.environ)  # pip's settings, before the tests' isolation hides them
+
+
+def pip(python, *args):
+    subprocess.run([python, "-m", "pip", "-q", *args], check=True, env=USERS_VARIABLES)
 
 
 @dataclass

@@ -1,22 +1,15 @@
 """Installed outside the checkout, the main job runs."""
 
-import os
 import shutil
-import subprocess
 import sys
 import venv
 from pathlib import Path
 
 import pytest
 
-from tests.project import Project
+from tests.project import Project, pip
 
 ROOT = Path(__file__).parent.parent
-USERS_VARIABLES = dict(os.environ)  # pip's settings, before the tests' isolation hides them
-
-
-def pip(python, *args):
-    subprocess.run([python, "-m", "pip", "-q", *args], check=True, env=USERS_VARIABLES)
 
 
 @pytest.mark.download
