@@ -21,7 +21,7 @@ from pytest_reflexion.collect import copies
 from pytest_reflexion.errors import UserError, first_problem
 from pytest_reflexion.evidence import Parts
 from pytest_reflexion.flags import some
-from pytest_reflexion.observation import OUTCOMES, RAN, Lines, Observation
+from pytest_reflexion.observation import LEFT_OUT, OUTCOMES, RAN, Lines, Observation
 from pytest_reflexion.redact import redact
 from pytest_reflexion.state import write_atomically
 
@@ -111,6 +111,7 @@ def unite(
     run, parts = Observation(lines=Lines()), Parts(expected)
     run.reports = _by_products(given, change)
     outcomes: dict[tuple[str, str], list[str]] = {}
+    collected: dict[str, list[set[str]]] = {}
     for file, part in {part.id: (file, part) for file, part in given.items()}.values():
         if difference := _difference(part, change, set(run.reports)):
             parts.foreign[file.name] = difference
@@ -118,6 +119,7 @@ def unite(
         parts.merged += 1
         parts.stale_copies |= part.stale_copies
         for key, test in part.run.tests.items():
+            collected.setdefault(key, []).append(set(test.cases))
             for case in test.cases_that(RAN):
                 outcomes.setdefault((key, case), []).append(test.cases[case])
         _add(run, part, root)
@@ -126,8 +128,18 @@ def unite(
         run.tests[key].cases[case] = max(seen, key=OUTCOMES.index)
         run.skips.pop(key + case, None)
         run.skips.pop(run.tests[key].path, None)
+    _drop_aliases(run, collected)
     run.failures = list({(f.test, f.phase, f.signature): f for f in run.failures}.values())
     return run, parts
+
+
+def _drop_aliases(run: Observation, collected: dict[str, list[set[str]]]) -> None:
+    """An id with a time or a random value in it is another one in each part that left it out."""
+    for key, by_part in collected.items():
+        cases, steady = run.tests[key].cases, set.intersection(*by_part)
+        surplus = len(cases) - max(map(len, by_part))
+        for case in [c for c in run.tests[key].cases_that(LEFT_OUT) if c not in steady][:surplus]:
+            del cases[case]
 
 
 def _portable(run: Observation) -> Observation:

@@ -123,3 +123,13 @@ def test_a_damaged_part_is_named(project, sound_part, damage):
     project.write({"parts/a.json": text})
     run = merge(project)
     assert (run.status, "a.json is not a part" in run.output, run.bundle) == (1, True, None)
+
+
+def test_ids_that_differ_in_each_part_are_counted_once(project):
+    test = "@pytest.mark.parametrize('n', [os.getpid()])\ndef test_id(n):\n    assert n > 0\n"
+    project.write({"tests/test_ids.py": f"import os\nimport pytest\n{test}"})
+    part(project, "a", "-k", "test_id")
+    part(project, "b", "-k", "not test_id")
+    merged = merge(project)
+    merged.assert_complete()
+    assert merged.bundle["tests"]["counts"] == {"passed": 3}

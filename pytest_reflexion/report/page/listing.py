@@ -19,11 +19,15 @@ _KINDS = {"covered": "run by a test", "missed": "not run", "unmeasured": "unmeas
 def excerpt(lines: list[str], marked: Mapping[int, str]) -> Element | None:
     """The marked lines, each with its class, among their neighbours."""
     near = {n + step for n in marked for step in range(-_CONTEXT, _CONTEXT + 1)}
-    wanted = sorted(n for n in near if 0 < n <= len(lines))
+    wanted = sorted(
+        n for n in near if 0 < n <= len(lines) and (n in marked or lines[n - 1].strip())
+    )
     rows, previous = [], None
     for number in wanted[:_MOST_LINES]:
         classes = "".join(f".{name}" for name in [marked.get(number)] if name)
-        classes += ".gap" * (previous is not None and number > previous + 1)
+        classes += ".gap" * (
+            previous is not None and any(map(str.strip, lines[previous : number - 1]))
+        )
         text = lines[number - 1][:_LONGEST_LINE]
         rows.append(tag(f"div{classes}", tag("span.number", str(number)), tag("code", text)))
         previous = number
