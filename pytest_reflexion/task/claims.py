@@ -103,7 +103,7 @@ def _contradicted(said: Reading, facts: Facts) -> Iterator[RedFlag]:
         ):
             yield RedFlag("not-complete", words, facts.red or facts.blocked)
     denials = {"lint_clean": {"new-lint"}, "types_clean": {"new-type-error"}}
-    denials["no_errors"] = set(_untold(said, facts))
+    denials["no_errors"] = set() if said.admits else set(facts.blocking)
     for kind, rules in denials.items():
         if kind in said.says and rules.intersection(facts.blocking):
             yield RedFlag("errors-left-out", said.says[kind], facts.blocked)
