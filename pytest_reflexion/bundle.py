@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from pytest_reflexion.evidence import Fulfilment
 from pytest_reflexion.flags import Flag, Hint
 
 
@@ -72,6 +73,14 @@ class Failure(BaseModel):
     hints: list[Hint]
 
 
+class Task(BaseModel):
+    id: str
+    text: str
+    terms: str = Field(description="a digest of what was asked; amending that makes this stale")
+    edited: bool = Field(description="since the task began")
+    proofs: Fulfilment | None = Field(description="null when the run was not a whole one")
+
+
 class Bundle(BaseModel):
     """The evidence and the verdict of one run. Paths are relative to the repository."""
 
@@ -85,6 +94,7 @@ class Bundle(BaseModel):
     tests: Tests
     coverage: Coverage | None = Field(description="null when it is off, or the run is partial")
     checks: list[Check]
+    task: Task | None = Field(description="the task that was open")
     notes: list[str] = Field(description="faults that cost a hint or a report, not the verdict")
     command: list[str]
     folder: str = Field(description="where the command was started")

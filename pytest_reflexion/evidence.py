@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pytest_reflexion.assignment import Task
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.syntax import Module
 from pytest_reflexion.flags import fingerprint
@@ -134,6 +135,24 @@ class Promises:
     inquired: bool = False  # otherwise the empty lists above mean nothing
 
 
+@dataclass(frozen=True)
+class Proof:
+    holds: bool
+    detail: str
+    failing: bool = False  # it fails for a red test
+
+
+@dataclass(frozen=True)
+class Fulfilment:
+    """What a whole run shows of the open task."""
+
+    requirements: dict[str, Proof]
+    new_tests: list[str]
+    reproduction: Proof | None  # a new test fails on the old source
+    integration: Proof
+    docs: list[str]
+
+
 @dataclass
 class Evidence:
     change: Change
@@ -150,6 +169,9 @@ class Evidence:
     setting_changes: list[SettingChange] = field(default_factory=list)
     proposed_settings: Settings | None = None  # the tree's own, which may be looser
     undone_fixes: list[tuple[str, int | None, str]] = field(default_factory=list)
+
+    task: Task | None = None
+    fulfilment: Fulfilment | None = None
 
     def check(self, name: str) -> Check | None:
         return next((check for check in self.checks if check.name == name), None)

@@ -57,3 +57,9 @@ def some(names: list[str], shown: int = 3) -> str:
 
 def subject(names: list[str]) -> str:
     return f"{some(names)} {'is' if len(names) == 1 else 'are'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"

@@ -4,27 +4,32 @@ import shlex
 import sys
 from pathlib import Path
 
-from pytest_reflexion.change import configs, tree
+from pytest_reflexion.change import configs, members, tree
+from pytest_reflexion.change.base import find
 from pytest_reflexion.change.git import Repository
 
 
 def project_at(repository: Repository, folder: Path) -> str:
     """The folder that pytest would take for its root, if it were started in `folder`."""
     here = "/".join(folder.resolve().relative_to(repository.root).parts)
+    return members.project_of(tree.working(repository), here)
+
+
+def project_for(repository: Repository, folder: Path, base: str | None = None) -> str:
+    """At the top of a monorepo: a member that changed and is not judged, else the last one."""
+    if project := project_at(repository, folder):
+        return project
     now = tree.working(repository)
-    if (config := configs.nearest(now, "pytest", here)).path:
-        return config.folder
-    projects = (f for f in tree.folders(here) if f"{f}/pyproject.toml" in now)
-    return next(projects, "")
-
-
-def project_for(repository: Repository, folder: Path) -> str:
-    """At the top of a monorepo, the member that was judged last."""
-    project = project_at(repository, folder)
+    if not configs.nearest(now, "pytest", "").path:
+        before = tree.committed(repository, find(repository, base, "", now).commit)
+        for member in members.unjudged(
+            now, {p for p, _ in now.blobs.items() ^ before.blobs.items()}
+        ):
+            return member
     match repository.state.recall("evidence"):
         case {"project": str(last)} if (repository.root / last).is_dir():
-            return project or last
-    return project
+            return last
+    return ""
 
 
 def gate(repository: Repository, project: str, base: str | None) -> list[str]:

@@ -28,6 +28,7 @@ OUTCOMES = (
 PASSED = frozenset({"passed", "xpassed"})
 FAILED = frozenset({"failed", "error"})
 RAN = PASSED | FAILED
+INTEGRATION = ""  # what an integration test claims: no requirement has this name
 LEFT_OUT = frozenset({"deselected", "dropped"})
 
 _VOLATILE = re.compile(
@@ -39,6 +40,12 @@ _VOLATILE = re.compile(
     r"|\S*\.\.\.\S*"
 )
 _SET = re.compile(r"\{([^{}:]+)\}")
+
+
+def names_test(name: str, test: str) -> bool:
+    """Is `name` this test's id, that of its class, file or folder, or its bare name?"""
+    is_above = test.startswith((f"{name}::", f"{name}[", f"{name}/"))
+    return is_above or name in (test, test.partition("[")[0].rpartition("::")[2])
 
 
 def worst(*outcomes: str) -> str:
@@ -174,6 +181,8 @@ class Observation:
     modules: dict[str, str] = field(default_factory=dict)  # by path, the file that was imported
     files: set[str] = field(default_factory=set)  # in our own runs: all that were imported
     lines: Lines | None = None
+    claims: dict[str, list[str]] = field(default_factory=dict)  # tests, by requirement
+    lines_by_test: dict[str, dict[str, set[int]]] = field(default_factory=dict)  # on request
     interruption: str | None = None
     status: int = 0
     seconds: float = 0
@@ -197,6 +206,8 @@ class Observation:
         self.rerun |= other.rerun
         self.warnings |= other.warnings
         self.dependencies |= other.dependencies
+        for name, tests in other.claims.items():
+            self.claims[name] = list(dict.fromkeys([*self.claims.get(name, ()), *tests]))
         self.modules |= other.modules
         self.files |= other.files
         self.interruption = self.interruption or other.interruption

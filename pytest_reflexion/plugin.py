@@ -29,10 +29,23 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="judge against this branch, tag or commit, not the base that would be found.",
     )
     group.addoption(
+        "--reflexion-compact",
+        action="store_true",
+        help="in place of pytest's tracebacks, give each cause in a line, within a budget of "
+        "tokens. Alone, it implies --reflexion-report-only.",
+    )
+    group.addoption(
         "--reflexion-shard",
         metavar="FILE",
         help="this run is one part of the suite: write its evidence to FILE for `reflexion merge`, "
         "and keep pytest's exit code.",
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    # Always, or `--strict-markers` would refuse the marker in a run without us.
+    config.addinivalue_line(
+        "markers", "requirement(*ids): this test shows that these requirements of a task are met."
     )
 
 
@@ -61,4 +74,4 @@ def _is_wanted(config: pytest.Config) -> bool:
     config.stash[_STARTED] = True
     options = config.known_args_namespace
     asked = options.reflexion or options.reflexion_report_only or options.reflexion_shard
-    return bool(asked or CHILD_VARIABLE in os.environ)
+    return bool(asked or options.reflexion_compact or CHILD_VARIABLE in os.environ)

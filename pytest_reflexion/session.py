@@ -19,6 +19,7 @@ from pytest_reflexion.analyst.link import Ending, Link, Ready, Request
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.observe import invocation
 from pytest_reflexion.observe.brief import Brief
+from pytest_reflexion.observe.hush import Hush
 from pytest_reflexion.observe.observer import Observer
 from pytest_reflexion.state import State, find_root
 
@@ -86,6 +87,8 @@ class Session(Observer):
         self._link: Link | None = Link(request)
         self._ready: Ready | None = None
         super().__init__(config, Brief(request.root, request.folder, not request.memory_only))
+        if request.compact:
+            config.pluginmanager.register(Hush())
         self._style = (shutil.get_terminal_size().columns, False)
         # Tests may fork, or end without restoring the streams.
         self._pid, self._stdout = os.getpid(), sys.stdout
@@ -196,6 +199,7 @@ def _request(config: pytest.Config, options: argparse.Namespace) -> Request:
         gating=options.reflexion and not shard,
         memory_only=picks_tests and not (options.reflexion or shard),
         shard=shard,
+        compact=options.reflexion_compact and not shard,
     )
 
 

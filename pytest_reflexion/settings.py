@@ -9,6 +9,9 @@ from typing import Any
 
 from pytest_reflexion.errors import UserError
 
+BUDGETS = {"simple": 200, "medium": 1000, "complex": 2500}  # tokens
+SMALLEST_BUDGET = 100  # what is never cut needs this much
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -23,6 +26,10 @@ class Settings:
     base_branches: list[str] = field(default_factory=list)
     warn: list[str] = field(default_factory=list)
     exclude: list[str] = field(default_factory=list)
+    budgets: dict[str, int] = field(default_factory=dict)
+
+    def budget(self, complexity: str) -> int:
+        return (BUDGETS | self.budgets)[complexity]
 
     def asks_for(self, check: str) -> bool:
         return {"lint": self.lint, "types": self.types}.get(check, check in self.commands)
@@ -64,6 +71,7 @@ def stricter(old: Settings, new: Settings) -> Settings:
         base_branches=[name for name in new.base_branches if name in old.base_branches],
         warn=[rule for rule in new.warn if rule in old.warn],
         exclude=[pattern for pattern in new.exclude if pattern in old.exclude],
+        budgets=new.budgets,
     )
 
 
@@ -91,6 +99,12 @@ def _problem(key: str, value: object) -> str | None:
         fits, wanted = 0 < number <= 86400, "a number of seconds, up to 86400"
     elif key == "suite":
         fits, wanted = _is_command_line(value), "pytest arguments in one string"
+    elif key == "budgets":
+        fits = isinstance(value, dict) and all(
+            name in BUDGETS and type(size) is int and size >= SMALLEST_BUDGET
+            for name, size in value.items()
+        )
+        wanted = f"a table of {SMALLEST_BUDGET} tokens or more, for any of {', '.join(BUDGETS)}"
     elif isinstance(default, bool):
         fits, wanted = isinstance(value, bool), "true or false"
     elif isinstance(default, list):

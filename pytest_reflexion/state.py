@@ -13,6 +13,7 @@ from pytest_reflexion.errors import UserError
 
 FOLDER = ".reflexion"
 TEAM_FOLDER = ".reflexion-team"
+TASK_FILE = "task.json"
 CACHE_ENTRIES = 100
 
 

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from pytest_reflexion import waivers
-from pytest_reflexion.change import base, tree
+from pytest_reflexion import assignment, waivers
+from pytest_reflexion.change import base, members, tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.flags import Flag
@@ -74,6 +74,12 @@ class LastRun:
     def save(self) -> None:
         write_atomically(self.state.bundle, json.dumps(self.content, indent=1) + "\n")
 
+    def remember(self) -> None:
+        """Let a commit of this tree become the base, if it is complete against the true one."""
+        judged = self.content["tree"]
+        if self.complete and not self.content["base"]["given"]:
+            base.remember_complete(Repository(self.state.root), judged["hash"], judged["outputs"])
+
     def is_of(self, now: tree.Tree) -> bool:
         judged = self.content["tree"]
         return bool(now.hash(without=set(judged["outputs"])) == judged["hash"])
@@ -88,6 +94,7 @@ class LastRun:
         now = now or tree.working(repository)
         if not self.is_of(now):
             raise NoVerdict(f"the evidence is stale: files changed after the last run. {RERUN}")
+        self._require_terms()
         found = base.find(repository, given_base, content["project"], now)
         judged = content["base"]["commit"]
         if found.fetch:
@@ -101,6 +108,22 @@ class LastRun:
                 "If you chose that base yourself, name it here too, with --base."
             )
 
+    def require_every_member(self, now: tree.Tree) -> None:
+        """For a verdict on a monorepo as a whole."""
+        if self.complete and (project := self.content["project"]):
+            members.note_verdict(now, project, True)  # it may have become so by a waiver
+            changed = (file["path"] for file in self.content["change"])
+            for member in members.unjudged(now, changed):
+                raise NoVerdict(f"{member}/ changed too, and is not judged complete. {RERUN}")
+
+    def _require_terms(self) -> None:
+        task, judged = assignment.latest(self.state), self.content["task"]
+        asked: list[tuple[str, str] | None] = [(task.id, task.terms)] if task else []
+        # A closed task asks nothing more, and what was gathered for it stands.
+        asked += [None] if not task or task.closed_on else []
+        if (judged and (judged["id"], judged["terms"])) not in asked:
+            raise NoVerdict(f"the evidence is stale: the task changed after the last run. {RERUN}")
+
 
 def _require_shape(content: object) -> None:
     """The fields that the summary does not show. pydantic would double the time of `verify`."""
@@ -111,6 +134,7 @@ def _require_shape(content: object) -> None:
             "command": [*command],
             "folder": str(),
             "project": str(),
+            "task": None | {"id": str(), "terms": str()},
         } if all(isinstance(word, str) for word in (*outputs, *command)):
             return
     raise ValueError("a field is missing, or of the wrong kind")

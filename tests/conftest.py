@@ -21,6 +21,7 @@ def isolated(monkeypatch, tmp_path):
     variables = {
         "HOME": home,
         "LOCALAPPDATA": home,
+        "TMPDIR": home,
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "COLUMNS": 200,
         "PYTHONDONTWRITEBYTECODE": 1,  # edits land within one tick of the clock

@@ -11,6 +11,7 @@ import pytest
 from pytest_reflexion import settings
 from pytest_reflexion.bundle import Bundle
 from pytest_reflexion.rules import RULES
+from tests.examples import play, steady
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,14 +26,19 @@ def test_the_tour_runs_and_the_readme_quotes_it(empty):
     tour = empty.run(sys.executable, ROOT / "examples/tour.py", env={"COLUMNS": 80})
     assert tour.status == 0, tour.output
 
-    def steady(text):
-        return re.sub(r"\d{4}-\d\d-\d\d|(?<=main at )\w+", "", text)
-
     quoted = re.findall(r"```text\n(.*?)```", PAGES[0].read_text("utf-8"), re.S)
     assert len(quoted) == 2
     for block in quoted:
         assert steady(block) in steady(tour.output)
     assert "reflexion: COMPLETE" in tour.output
+
+
+def test_the_worked_example_of_a_task(empty):
+    steps = list(play((ROOT / "docs/tasks.md").read_text("utf-8"), empty))
+    for command, shown, real in steps:
+        assert steady(shown) == steady(real), command
+    assert steps[0][2].startswith("reflexion: STOP")
+    assert steps[-1][2].startswith("## COMPLETE")
 
 
 def test_every_rule_has_a_row():

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pytest_reflexion import launch, process, waivers
+from pytest_reflexion import assignment, launch, process, waivers
 from pytest_reflexion.agents.conversation import Conversation
 from pytest_reflexion.agents.dialects import MOST_BLOCKS, Agent, Call
+from pytest_reflexion.assignment import Pin
 from pytest_reflexion.change import base, tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.errors import UserError
@@ -40,12 +41,13 @@ def decide(agent: Agent, call: Call, time_limit: float) -> Decision:
     return Decision(plain(decision.to_agent), plain(decision.to_person))
 
 
-def mark_start(repository: Repository) -> str:
-    """Return the tree's hash. Finding the base pins it, on a default branch with no remote."""
-    now = tree.working(repository)
+def pin_here(repository: Repository, now: tree.Tree) -> Pin | None:
+    """On a default branch with no remote, finding the base is also what anchors it."""
     with suppress(UserError):
-        base.find(repository, None, "", now)
-    return now.hash()
+        found = base.find(repository, None, "", now, pinned=False)
+        if not (found.fetch or found.accepted):
+            return Pin(found.commit, found.commit, repository.commit("HEAD"))
+    return None
 
 
 def _workplace(call: Call) -> Path | None:
@@ -61,15 +63,17 @@ def _workplace(call: Call) -> Path | None:
 
 class _Turn:
     def __init__(self, agent: Agent, call: Call, folder: Path, deadline: float) -> None:
-        self._agent, self._call, self._folder, self._deadline = agent, call, folder, deadline
+        self._call, self._folder, self._deadline = call, folder, deadline
         self._repository = Repository(find_root(folder))
         self._state = self._repository.state
         self._talk = Conversation.load(self._state, agent.name, call.session)
+        self._now = tree.working(self._repository)
         include_env_files(self._repository.root)
 
     def start(self) -> Decision:
         if self._talk.tree is None:  # the event recurs in mid-task, and must launder nothing
-            self._talk.tree = mark_start(self._repository)
+            self._talk.tree = self._now.hash()
+            self._talk.pin = pin_here(self._repository, self._now)
             self._talk.save(self._state)
         return Decision()
 
@@ -81,19 +85,20 @@ class _Turn:
     def stop(self) -> Decision:
         talk = self._talk
         message, talk.message = self._call.message or talk.message or "", None
-        if talk.let_go and not self._call.continued:
-            talk.blocks, talk.let_go = 0, False  # the person has spoken since
-        self._now = tree.working(self._repository)
-        status = Status.of(self._repository, self._now)
-        edited = status.complete or self._was_edited()
-        if edited and not status.is_settled:
+        talk.note_stop(self._call.continued)
+        said, edited = reading.read(message[-reading.LONGEST :]), self._was_edited()
+        at_work = edited or talk.unfinished
+        status = self._status()
+        if edited and status.may_have_changed and not (status.last and said.is_open):
             status = self._run_gate()
-        said = reading.read(message[-reading.LONGEST :])
-        red_flags = claims.check(said, status.facts, edited=edited and self._was_edited())
-        unfinished = edited and not status.complete
+        red_flags = claims.check(said, status.facts, edited=at_work)
+        talk.unfinished = at_work and not status.complete
+        refused = bool(red_flags) or (edited and talk.unfinished and not said.is_open)
+        if edited or refused:
+            status.note_claim(self._now, len(red_flags) if message else None, refused)
         news = self._new_waivers()
-        if not (red_flags or (unfinished and not said.is_open)):
-            return self._let_through([status.brief() if unfinished else "", *news])
+        if not refused:
+            return self._let_through([status.brief() if talk.unfinished else "", *news])
         if talk.blocks >= MOST_BLOCKS:
             talk.let_go = True
             opening = f"The agent was sent back {MOST_BLOCKS} times, and this still stands."
@@ -101,13 +106,16 @@ class _Turn:
         talk.blocks += 1
         if not talk.save(self._state) and self._call.continued:
             return Decision(to_person=status.brief(red_flags))  # uncounted, it could loop
-        step = _MEND if unfinished or status.facts.blocking else _RETRACT if status.last else _PROVE
+        is_wanting = talk.unfinished or status.facts.blocking
+        step = _MEND if is_wanting else _RETRACT if status.last else _PROVE
         step += f" {_LAST_TIME}" * (talk.blocks == MOST_BLOCKS)
         return Decision(status.brief(red_flags, step), "\n".join(news))
 
     def _let_through(self, news: list[str]) -> Decision:
         talk = self._talk
         talk.tree, talk.blocks = self._now.hash(), talk.blocks if talk.let_go else 0
+        if not talk.unfinished and (self._given or not talk.pin):
+            talk.pin = pin_here(self._repository, self._now)
         talk.save(self._state)
         return Decision(to_person="\n".join(filter(None, news)))
 
@@ -125,35 +133,61 @@ class _Turn:
     def _base(self) -> base.Base:
         return base.find(self._repository, None, "", self._now)
 
+    @cached_property
+    def _given(self) -> str | None:
+        """The base as it was, where the agent has moved it by pushing to the default branch."""
+        pin = self._talk.pin
+        if not pin or pin.head == self._repository.commit("HEAD") or pin.base == self._base.commit:
+            return None
+        # A task holds a base of its own.
+        held = not assignment.latest(self._state) and base.pin_holds(
+            self._repository, pin, self._base
+        )
+        return pin.base if held else None
+
+    def _status(self) -> Status:
+        return Status.of(self._repository, self._now, self._given)
+
     def _run_gate(self) -> Status:
-        repository, before = self._repository, self._now.hash()
-        if self._talk.gave_up_on[:1] == [before]:
-            return Status(None, self._talk.gave_up_on[1])  # once is enough to wait for a hang
+        if self._talk.gave_up_on[:1] == [self._now.hash()] and not self._status().last:
+            return Status(self._state, None, self._talk.gave_up_on[1])  # one hang is enough
         # Two hooks may be called for one stop. The second waits, and finds the verdict.
         with self._state.turn("hook", self._deadline - time.monotonic()):
-            if (status := Status.of(repository, self._now)).is_settled:
-                return status
+            status, ran = self._status(), set[str]()
             try:
-                project = launch.project_for(repository, self._folder)
-                command = [*launch.gate(repository, project, None), "-q", "--tb=no"]
+                while not status.complete and not (ran and status.last):
+                    if (project := self._project(first=not ran)) in ran:
+                        break
+                    ran.add(project)
+                    status = self._run_in(project)
             except UserError as error:
-                return Status(None, str(error))
-            limit = max(round(self._deadline - time.monotonic()), 1)
-            result = process.run(command, repository.root / project, timeout=limit)
+                return Status(self._state, None, str(error))
+        return status
+
+    def _project(self, first: bool) -> str:
+        """In a monorepo, the one where the agent is, and then each other that it changed."""
+        folder = self._folder if first else self._repository.root
+        return launch.project_for(self._repository, folder, self._given)
+
+    def _run_in(self, project: str) -> Status:
+        repository = self._repository
+        command = [*launch.gate(repository, project, self._given), "-q", "--tb=no"]
+        limit = max(round(self._deadline - time.monotonic()), 1)
+        result = process.run(command, repository.root / project, timeout=limit)
         self._now = tree.working(repository)
-        if (status := Status.of(repository, self._now)).last:
-            return status
+        if self._state.bundle.exists():
+            return self._status()
         why = f"pytest left no verdict: {redact(result.last_words(2))}"
         if result.status is None:
             why += ". Run `pytest --reflexion` yourself"
             self._talk.gave_up_on = [self._now.hash(), why]
-        return Status(None, why)
+        raise UserError(why)
 
     def _new_waivers(self) -> list[str]:
         try:
             marks = {digest(sorted(w.fingerprints))[:12]: w for w in waivers.load(self._state.root)}
             unseen = [waiver for mark, waiver in marks.items() if mark not in self._talk.waivers]
-            new = waivers.new(self._repository, self._base.commit) if unseen else []
+            new = waivers.new(self._repository, self._given or self._base.commit) if unseen else []
         except UserError:
             return []  # a damaged one blocks, and is named there
         self._talk.waivers = list(marks)

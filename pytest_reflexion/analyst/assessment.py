@@ -4,12 +4,12 @@ import importlib
 import json
 from pathlib import Path
 
-from pytest_reflexion import gate, history, waivers
+from pytest_reflexion import assignment, gate, history, waivers
 from pytest_reflexion.analyst import measuring, outputs
 from pytest_reflexion.analyst.link import Conclusion, Ending, Ready, Request
 from pytest_reflexion.analyst.opening import Opening
 from pytest_reflexion.analyst.witnesses import Witnesses
-from pytest_reflexion.change import base, tree
+from pytest_reflexion.change import base, members, tree
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.collect import copies, extent
 from pytest_reflexion.collect.coverage import Analysis
@@ -19,8 +19,9 @@ from pytest_reflexion.evidence import Coverage, Evidence, Partial, Parts
 from pytest_reflexion.memory.companion import Companion
 from pytest_reflexion.observation import Observation, Test
 from pytest_reflexion.replay.promises import Inquiry
+from pytest_reflexion.replay.proofs import Prover
 from pytest_reflexion.replay.runner import Runner
-from pytest_reflexion.report import github, junit
+from pytest_reflexion.report import compact, github, junit
 from pytest_reflexion.report.terminal import Terminal
 from pytest_reflexion.report.view import plain
 from pytest_reflexion.state import write_atomically
@@ -33,6 +34,7 @@ class Assessment:
         self._state = opening.change.repository.state
         gate.check_rule_names(opening.settings.proposed)
         self._memory = Companion(opening.change, request.start)
+        self._task = assignment.current(self._state)
         self._analysis = Analysis(opening.change)
 
     def ready(self) -> Ready:
@@ -80,12 +82,17 @@ class Assessment:
             except OSError as error:
                 self._state.withdraw_verdict()
                 raise self._state.unwritable(error) from error
-        history.add(self._state, bundling.event(bundle, judged=not memory_only))
+        history.add(self._state, bundling.event(bundle, advice, judged=not memory_only))
+        if request.compact:
+            partial = {"verdict": "no verdict", "flags": []} if memory_only else {}
+            summary = compact.hand_over(content | partial, self._state) + "\n"
+        else:
+            summary = (terminal.memory_only if memory_only else terminal.summary)(content)
         if memory_only:
-            return Conclusion(False, terminal.memory_only(content))
-        self._remember(evidence, bundle.tree.hash, written, bundle.verdict == "complete")
-        summary = terminal.summary(content) + github.publish(content, request.root)
-        return Conclusion(bundle.verdict == "complete", summary)
+            return Conclusion(False, summary)
+        complete = bundle.verdict == "complete"
+        self._remember(evidence, bundle.tree.hash, written, complete)
+        return Conclusion(complete, summary + github.publish(content, request.root))
 
     def _write_part(self, file: Path, change: Change, run: Observation) -> Conclusion:
         from pytest_reflexion.analyst import shards  # imported by `prepare`
@@ -105,7 +112,8 @@ class Assessment:
         runner = Runner(
             change, run, request.invocation, request.start, request.folder, settings.suite
         )
-        evidence = Evidence(change, settings, run, copies.executed(change, run), parts=parts)
+        evidence = Evidence(change, settings, run, copies.executed(change, run))
+        evidence.parts, evidence.task = parts, self._task
         if parts and (parts.foreign or parts.missing):
             evidence.partial = Partial("the parts", [])
         elif request.memory_only or (run.interruption and request.may_be_inner_loop):
@@ -133,6 +141,8 @@ class Assessment:
         if not evidence.partial and not evidence.stale_copies:
             if run.finished and not change.base.fetch:
                 evidence.promises = Inquiry(change, run, runner).conduct(witnesses.call())
+            if run.finished and self._task:
+                evidence.fulfilment = Prover(self._task, change, run, runner).fulfilment()
             if settings.coverage:
                 evidence.coverage = measuring.measure(
                     self._analysis, change, run, evidence.executed, runner
@@ -150,7 +160,8 @@ class Assessment:
     def _remember(
         self, evidence: Evidence, tree_hash: str, written: list[str], complete: bool
     ) -> None:
-        if complete:
+        members.note_verdict(evidence.change.after, evidence.change.project, complete)
+        if complete and not self._request.base:  # against a base of one's choice, anything is
             base.remember_complete(evidence.change.repository, tree_hash, written)
         coverage, run = evidence.coverage, evidence.run
         if coverage and coverage.total is not None and run.finished and not run.failures:

@@ -7,14 +7,18 @@ from datetime import UTC, datetime
 
 from pytest_reflexion import bundle, environment, history
 from pytest_reflexion.analyst.link import Request
+from pytest_reflexion.assignment import Task
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.evidence import Coverage, Evidence
 from pytest_reflexion.flags import Flag
 from pytest_reflexion.memory.companion import Advice
-from pytest_reflexion.redact import known_secrets, redact
+from pytest_reflexion.redact import known_secrets, redact, redact_all
+from pytest_reflexion.rules import GROUPS
 
 _TOOLS = ("pytest-reflexion", "pytest", "coverage", "ruff", "mypy", "pytest-xdist", "pytest-cov")
 _MOST_REASONS = 50
+_MOST_CAUSES = 30
+_SHORTCUTS = {r.id for g in ("Promises", "Hollow tests", "Hollow source") for r in GROUPS[g]}
 
 
 def build(
@@ -31,6 +35,7 @@ def build(
     def safe(text: str) -> str:
         return redact(text, secrets)
 
+    tree_hash = final.hash(without=set(outputs))
     installed = environment.packages()
     reasons = Counter(map(safe, run.skips.values())).most_common(_MOST_REASONS)
     inside = request.start.is_relative_to(request.root)
@@ -58,7 +63,7 @@ def build(
             given=request.base,
             accepted=change.base.accepted,
         ),
-        tree=bundle.Tree(hash=final.hash(without=set(outputs)), outputs=outputs),
+        tree=bundle.Tree(hash=tree_hash, outputs=outputs),
         change=[
             bundle.ChangedFile(
                 path=file.path,
@@ -89,6 +94,7 @@ def build(
             )
             for check in evidence.checks
         ],
+        task=_task(evidence.task, evidence, tree_hash) if evidence.task else None,
         notes=advice.notes,
         command=[safe(arg) for arg in request.command],
         folder=request.start.relative_to(request.root).as_posix() if inside else change.project,
@@ -99,11 +105,32 @@ def build(
     )
 
 
-def event(run: bundle.Bundle, judged: bool) -> history.Run:
+def event(run: bundle.Bundle, advice: Advice, judged: bool) -> history.Run:
+    blocking = {flag.rule for flag in run.flags if flag.blocks}
     return history.Run(
+        task=run.task.id if run.task else None,
         verdict=run.verdict if judged else None,
+        tree=run.tree.hash[:12],
+        edited=run.task.edited if run.task else bool(run.change),
         failed=len(run.failures),
         coverage=run.coverage.total if run.coverage else None,
+        causes=sorted({failure.id for failure in run.failures if failure.id})[:_MOST_CAUSES],
+        shortcut=not run.failures and bool(blocking & _SHORTCUTS),
+        offered=advice.offered,
+        worked=sum(advice.followed.values()),
+        did_not_work=len(advice.followed) - sum(advice.followed.values()),
+    )
+
+
+def _task(task: Task, evidence: Evidence, tree_hash: str) -> bundle.Task:
+    change, proofs = evidence.change, evidence.fulfilment
+    moved = task.under_way or task.tree not in (tree_hash, change.after.hash())
+    return bundle.Task(
+        id=task.id,
+        text=task.text,
+        terms=task.terms,
+        edited=moved and bool(change.files),
+        proofs=redact_all(asdict(proofs)) if proofs else None,
     )
 
 

@@ -30,6 +30,7 @@ class Request:
     gating: bool
     memory_only: bool  # a report-only run that plainly leaves tests out
     shard: Path | None = None  # where to write a part's evidence, in place of a verdict
+    compact: bool = False
 
     @property
     def may_be_inner_loop(self) -> bool:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pytest_reflexion import settings
+from pytest_reflexion import assignment, settings
+from pytest_reflexion.assignment import Pin
 from pytest_reflexion.change import tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.environment import is_in_workspace
@@ -31,7 +32,9 @@ class Base:
     accepted: bool = False  # there is no branch to compare with, so it follows complete verdicts
 
 
-def find(repository: Repository, given: str | None, project: str, now: tree.Tree) -> Base:
+def find(
+    repository: Repository, given: str | None, project: str, now: tree.Tree, *, pinned: bool = True
+) -> Base:
     head = repository.commit("HEAD") if repository.exists else None
     if given:
         return _given(repository, given, head)
@@ -39,7 +42,10 @@ def find(repository: Repository, given: str | None, project: str, now: tree.Tree
         repository.state.record("anchor", {"commit": None})
         return Base(None, "no commit" if repository.exists else "no repository", accepted=True)
     finder = _Finder(repository, head, project, now)
-    return finder.from_github(os.environ) or finder.from_gitlab(os.environ) or finder.local()
+    if in_ci := finder.from_github(os.environ) or finder.from_gitlab(os.environ):
+        return in_ci
+    found = finder.local()
+    return _of_the_task(repository, found, now) if pinned else found
 
 
 def default_branch(repository: Repository) -> str | None:
@@ -52,6 +58,42 @@ def remember_complete(repository: Repository, tree_hash: str, outputs: list[str]
     if tree_hash not in ledger:
         recent = list(ledger.items())[-_LEDGER_SIZE:]
         repository.state.record("complete", dict(recent) | {tree_hash: outputs})
+
+
+def was_complete(repository: Repository, commit: str | None, now: tree.Tree) -> bool:
+    """Was this commit's tree judged complete? With no commit: was the working tree?"""
+    if not (ledger := repository.state.recall("complete")):
+        return False
+    candidate = tree.committed(repository, commit) if commit else now
+    # Scratch files that were judged with the rest, and never committed, do not count.
+    scratch = {path: now.blobs[path] for path in now.untracked}
+    with_scratch = tree.Tree(repository, scratch | candidate.blobs)
+    return any(
+        version.hash(without=outputs) in ledger
+        for outputs in {frozenset(paths) for paths in ledger.values()}
+        for version in (candidate, with_scratch)
+    )
+
+
+def pin_holds(repository: Repository, pin: Pin, found: Base) -> bool:
+    """Committing or pushing does not move it. Other people's commits coming in do."""
+    since = f"{pin.head or pin.base}..HEAD"
+    if repository.answer("rev-list", "-1", "--merges", since) or repository.commit("MERGE_HEAD"):
+        return False
+    if found.commit != pin.found and not found.accepted:  # by a rebase, a pull, or a push
+        last_move = repository.answer("reflog", "show", "-1", "--format=%gs", found.name, "--")
+        if last_move != "update by push":
+            return False
+    return bool(pin.base) and repository.answer("merge-base", str(pin.base), "HEAD") == pin.base
+
+
+def _of_the_task(repository: Repository, found: Base, now: tree.Tree) -> Base:
+    task = assignment.latest(repository.state)
+    # A closed task keeps its base for the tree that it closed on, so that its verdict stands.
+    if task and task.pin.base != found.commit and task.closed_on in (None, now.hash()):
+        if pin_holds(repository, task.pin, found):
+            return Base(task.pin.base, "the task's start")
+    return found
 
 
 def _given(repository: Repository, ref: str, head: str | None) -> Base:
@@ -121,8 +163,10 @@ class _Finder:
             # GitHub checks out a merge commit of its own making, whose first parent is the target.
             header = self.repository.output("cat-file", "commit", self.head).partition(b"\n\n")[0]
             parents = [row[7:].decode() for row in header.splitlines() if row[:7] == b"parent "]
-            generated = self.head != event["pull_request"].get("head", {}).get("sha")
-            if generated and len(parents) == 2:
+            proposed = event["pull_request"].get("head", {}).get("sha")
+            if env.get("GITHUB_EVENT_NAME") == "pull_request_target":
+                self._require_checked_out(proposed, parents)
+            if self.head != proposed and len(parents) == 2:
                 return self._exactly(parents[0], name)
             return self._shared_with(target["sha"], name)
         if group := event.get("merge_group"):
@@ -130,6 +174,13 @@ class _Finder:
         default = event.get("repository", {}).get("default_branch")
         branch = event.get("ref", env.get("GITHUB_REF", "")).removeprefix("refs/heads/")
         return self._pushed(branch, event.get("before", ""), default)
+
+    def _require_checked_out(self, proposed: str, parents: list[str]) -> None:
+        if proposed not in (self.head, *parents):
+            raise UserError(
+                "pull_request_target checks out the base, so the pull request is not here to be "
+                "judged. Run the job on the pull_request event."
+            )
 
     def from_gitlab(self, env: Mapping[str, str]) -> Base | None:
         if not (env.get("GITLAB_CI") and is_in_workspace(self.repository.root, "CI_PROJECT_DIR")):
@@ -230,20 +281,8 @@ class _Finder:
                 commit = shared or self.repository.commit(commit)
             since = f"{commit}..{self.head}" if commit else self.head
             newer = self.repository.output("rev-list", f"-{_LOOK_BACK}", since).decode().split()
-            ledger = state.recall("complete") or {}
-            commit = next((c for c in newer if ledger and self._was_complete(c, ledger)), commit)
+            commit = next((c for c in newer if was_complete(self.repository, c, self.now)), commit)
         if state.recall("anchor") != {"commit": commit}:
             state.record("anchor", {"commit": commit})
         name = "HEAD" if commit == self.head else "the last accepted commit"
         return Base(commit, name if commit else "no accepted commit", accepted=True)
-
-    def _was_complete(self, commit: str, ledger: dict[str, list[str]]) -> bool:
-        candidate = tree.committed(self.repository, commit)
-        # Scratch files that were judged with the rest, and never committed, do not count.
-        scratch = {path: self.now.blobs[path] for path in self.now.untracked}
-        with_scratch = tree.Tree(self.repository, scratch | candidate.blobs)
-        return any(
-            version.hash(without=outputs) in ledger
-            for outputs in {frozenset(paths) for paths in ledger.values()}
-            for version in (candidate, with_scratch)
-        )

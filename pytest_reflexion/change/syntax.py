@@ -33,6 +33,10 @@ class Unit:
     def qualname(self) -> str:
         return self.scope + (self.names[0] if self.names else "")
 
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
+
     @cached_property
     def shape(self) -> str:
         return shape(self.node, header_only=isinstance(self.node, ast.ClassDef))

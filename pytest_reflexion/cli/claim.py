@@ -20,8 +20,10 @@ def main(options: argparse.Namespace) -> int:
     said = reading.read(_piped() if options.text == ["-"] else " ".join(options.text))
     repository = Repository(find_root(Path.cwd()))
     include_env_files(repository.root)
-    status = Status.of(repository, tree.working(repository), options.base)
+    now = tree.working(repository)
+    status = Status.of(repository, now, options.base)
     red_flags = claims.check(said, status.facts)
+    status.note_claim(now, len(red_flags), refused=bool(red_flags))
     text = status.brief(red_flags, f"The text has {count(len(red_flags), 'red flag')}.")
     value = {
         "red_flags": redact_all([asdict(flag) for flag in red_flags]),

@@ -8,6 +8,7 @@ from pathlib import Path
 from pytest_reflexion import launch
 from pytest_reflexion.agents import install, stop
 from pytest_reflexion.agents.dialects import AGENTS
+from pytest_reflexion.change import tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.ci import workflows
 from pytest_reflexion.cli.context import say
@@ -28,7 +29,9 @@ def main(options: argparse.Namespace) -> int:
         say(f"{'Updated' if (root / path).exists() else 'Wrote'} {path}")
         _write((root / path).resolve(), text)
     if agent and edits:  # so that our own edits are not taken for the agent's
-        repository.state.record("installed", stop.mark_start(repository))
+        now = tree.working(repository)
+        repository.state.record("installed", now.hash())
+        stop.pin_here(repository, now)
     say(f"{advice}\nCommit the result.".strip() if edits else "It is set up already.")
     return 0
 
@@ -37,7 +40,9 @@ def _write(file: Path, text: str) -> None:
     """With the line endings, the byte order mark and the permissions that the file had."""
     old = file.read_bytes() if file.exists() else b""
     mode = file.stat().st_mode if file.exists() else None
-    content = text.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode()
+    content = text.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode(
+        errors="backslashreplace"
+    )
     write_atomically(file, codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8) + content)
     if mode:
         file.chmod(mode)

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from pytest_reflexion import history
-from pytest_reflexion.change import base, tree
+from pytest_reflexion.change import tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.redact import include_env_files, redact
@@ -62,6 +62,7 @@ def _render(kind: str, bundle: Json, now: tree.Tree) -> str:
 
 def _page(bundle: Json, now: tree.Tree) -> str:
     from pytest_reflexion.report.page import document
+    from pytest_reflexion.task import ledger, metrics
 
     root = now.repository.root
     include_env_files(root, root / bundle["project"])
@@ -71,8 +72,9 @@ def _page(bundle: Json, now: tree.Tree) -> str:
         is_judged = bundle["verdict"] != "stale" and path in now
         return redact(now.module(path).text).removesuffix("\n").split("\n") if is_judged else []
 
-    runs = [event for event in history.read(now.repository.state) if isinstance(event, history.Run)]
-    return document.render(bundle, root.name, source, runs)
+    events = history.read(now.repository.state)
+    runs = [event for event in events if isinstance(event, history.Run)]
+    return document.render(bundle, root.name, source, runs, metrics.summarise(ledger.sort(events)))
 
 
 def _destination(file: Path | None, now: tree.Tree) -> str | None:
@@ -103,6 +105,5 @@ def _is_fresh_but_for(report: str | None, last: LastRun, now: tree.Tree) -> bool
         judged.update(hash=without, outputs=outputs)
         with suppress(OSError):
             last.save()
-        if last.complete:
-            base.remember_complete(now.repository, without, outputs)
+        last.remember()
     return True

@@ -2,9 +2,12 @@
 
 import argparse
 import subprocess
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from pytest_reflexion import launch, process, waivers
+from pytest_reflexion.change import members, tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.cli.context import say, show, terminal
 from pytest_reflexion.errors import UserError
@@ -25,42 +28,47 @@ def main(options: argparse.Namespace) -> int:
 
 
 def _current(base: str | None, *, run: bool) -> LastRun:
-    """The verdict on this very tree. With `run`, pytest is started if there is none."""
-    try:
-        last = LastRun.load()
-        last.require_fresh(base)
-        _require_this_project(last)
-        if run and not last.was_fair:
-            raise NoVerdict("the last run was not a whole one.")
-    except NoVerdict as error:
-        if not run:
-            raise
-        _run_pytest(base, error.why)
-        last = LastRun.load()
-        last.require_fresh(base)
-    else:
-        show(terminal().summary(last.content))
+    """The verdict on this very tree. With `run`, pytest is started for each project without one."""
+    repository = Repository(find_root(Path.cwd()))
+    ran: set[str] = set()
+    while True:
+        try:
+            last = _fresh(repository, base)
+            if run and not (ran or last.was_fair):
+                raise NoVerdict("the last run was not a whole one.")
+        except NoVerdict as error:
+            if not run or (project := launch.project_for(repository, Path.cwd(), base)) in ran:
+                raise
+            ran.add(project)
+            run_pytest(repository, project, base, error.why)
+        else:
+            show("" if ran else terminal().summary(last.content))
+            return last
+
+
+def _fresh(repository: Repository, base: str | None) -> LastRun:
+    last, now = LastRun.load(repository.root), tree.working(repository)
+    last.require_fresh(base, now)
+    judged = last.content["project"]
+    here = "/".join(Path.cwd().resolve().relative_to(repository.root).parts)
+    if judged and judged not in tree.folders(here):
+        if here not in tree.folders(judged) and (project := members.project_of(now, here)):
+            raise NoVerdict(f"the evidence is of {judged}/, not {project}/. {RERUN}")
+        last.require_every_member(now)
     return last
 
 
-def _require_this_project(last: LastRun) -> None:
-    """In a monorepo, one member's tests say nothing about another's."""
-    judged, here = last.state.root / last.content["project"], Path.cwd().resolve()
-    if not (here.is_relative_to(judged) or judged.is_relative_to(here)):
-        if project := launch.project_at(Repository(last.state.root), here):
-            raise NoVerdict(
-                f"the evidence is of {last.content['project']}/, not {project}/. {RERUN}"
-            )
-
-
-def _run_pytest(base: str | None, why: str) -> None:
-    repository = Repository(find_root(Path.cwd()))
-    project = launch.project_for(repository, Path.cwd())
-    command = launch.gate(repository, project, base)
-    say(f"reflexion: {why}. Running pytest.")
+def run_pytest(
+    repository: Repository, project: str, base: str | None, why: str, *, aside: bool = False
+) -> None:
+    """`aside` keeps it short, and off stdout."""
+    command = launch.gate(repository, project, base) + ["--reflexion-compact"] * aside
+    output = sys.stderr if aside else sys.stdout
+    with redirect_stdout(output):
+        say(f"reflexion: {why}. Running pytest.")
     # Not `process.run`: the user's terminal is pytest's.
     done = subprocess.run(
-        command, cwd=repository.root / project, env=process.variables(), check=False
+        command, cwd=repository.root / project, env=process.variables(), stdout=output, check=False
     )
     if not repository.state.bundle.exists():
         raise UserError(

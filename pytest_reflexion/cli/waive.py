@@ -3,9 +3,7 @@
 import argparse
 from pathlib import Path
 
-from pytest_reflexion import waivers
-from pytest_reflexion.change import base
-from pytest_reflexion.change.git import Repository
+from pytest_reflexion import history, waivers
 from pytest_reflexion.cli.context import say
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.flags import Flag, count
@@ -28,9 +26,11 @@ def main(options: argparse.Namespace) -> int:
         say(f"Waived {count(len(flags), 'flag')}. Commit {name} with the change.")
     last.apply_waivers()
     last.save()
+    if flags:
+        task = last.content["task"] and last.content["task"]["id"]
+        history.add(last.state, history.Waived(task=task, flags=len(flags), complete=last.complete))
     if last.complete:
-        judged = last.content["tree"]
-        base.remember_complete(Repository(last.state.root), judged["hash"], judged["outputs"])
+        last.remember()
         say("Nothing in the last run blocks now.")
     else:
         left = [f"{flag.rule} [{flag.id}]" for flag in last.flags if flag.blocks]

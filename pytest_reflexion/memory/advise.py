@@ -41,6 +41,7 @@ class Adviser:
         self._evidence, self._run, self._elsewhere = evidence, run, elsewhere
         self._recall = Recall(store, album, journal)
         self._offered: set[str] = set()
+        self.newly_offered: set[str] = set()
         self._escalated = 0
 
     def advise(self, groups: list[list[Failure]]) -> dict[object, list[Hint]]:
@@ -80,6 +81,7 @@ class Adviser:
         known = self._recall.known_fixes(group)
         names = {fix.id for fix, _ in known}
         self._offered |= names
+        self.newly_offered |= names.difference(stage.offered)
         stage.offered = sorted(names.union(stage.offered))
         return [hint for _, hint in known]
 

@@ -34,6 +34,8 @@ class Advice:
     entries: dict[object, str] = field(default_factory=dict)  # ids, by cause
     hints: dict[object, list[Hint]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    offered: int = 0  # known fixes that are shown for the first time in their episode
+    followed: dict[str, bool] = field(default_factory=dict)  # whether each one worked
 
 
 class Companion:
@@ -105,6 +107,8 @@ class Companion:
             learner.follow()
             adviser = Adviser(store, album, journal, evidence, run, self._personal_leads)
             self._advice.hints = adviser.advise(groups)
+            self._advice.offered = len(adviser.newly_offered)
+            self._advice.followed = learner.followed
             self._capture([group[0] for group in groups[:_MOST_CAPTURED]])
             journal.add(run)
             album.keep_now()

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from pytest_reflexion import assignment
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.flags import Hint, count, some
+from pytest_reflexion.flags import Hint, count, duration, some
 from pytest_reflexion.markup import fenced
 from pytest_reflexion.memory.diagnose import Diagnosis
 from pytest_reflexion.memory.episodes import Episode, PastRun
@@ -94,16 +95,18 @@ def _sections(impasse: Impasse, change: Change) -> dict[str, str]:
     failure, branch = episode.stage.failure, impasse.run.branch or "a detached HEAD"
     files = some([file.path for file in change.files], 8) or "no files"
     tried = [fenced("\n".join(attempt.lines(30))) for attempt in episode.stage.attempts]
+    task = assignment.current(change.repository.state)
+    asked = f"{task.text}\n" if task else ""
     note = f"`reflexion note {failure.signature[:ID_LENGTH]} --prevention ...`"
     return {
-        "Task": fenced(f"On {branch}, against {change.base.name}: {files}"),
+        "Task": fenced(f"{asked}On {branch}, against {change.base.name}: {files}"),
         "Failure": fenced(f"{failure.test}\nat {impasse.place}\n\n{failure.message}"),
         "Last green state": fenced(_green(green)) if green else "This test was not seen to pass.",
         "What was tried": "\n".join(tried) or "No edit to what this test depends on.",
         "Likely cause": fenced(impasse.cause),
         "One direct check": fenced(impasse.check),
         "Smallest safe next step": impasse.next_step,
-        "Time spent": f"{_duration(time.time() - episode.began)}, {impasse.streak}",
+        "Time spent": f"{duration(time.time() - episode.began)}, {impasse.streak}",
         "Result": "partial" if len(episode.stages) > 1 else "blocked",
         "Prevention": fenced(diagnosis.prevention)
         if diagnosis
@@ -119,9 +122,3 @@ def _green(run: PastRun) -> str:
     when = datetime.fromtimestamp(run.time).strftime("%Y-%m-%d %H:%M")
     commit = f" at {run.head[:7]}" if run.head else ""
     return f"{when}, on {run.branch or 'a detached HEAD'}{commit}, and the edits of that time"
-
-
-def _duration(seconds: float) -> str:
-    return (
-        count(round(seconds), "second") if seconds < 120 else count(round(seconds / 60), "minute")
-    )

@@ -54,6 +54,7 @@ class Learner:
         self._today = date.today().isoformat()
         self.lessons: dict[str, Lesson] = {}
         self.cured: list[Episode] = []
+        self.followed: dict[str, bool] = {}  # known fixes that were put in place: did they work?
 
     def follow(self) -> None:
         episodes = self._journal.episodes
@@ -94,12 +95,13 @@ class Learner:
         if episode.trees[-1] != now:
             episode.trees = [*episode.trees[-8:], now]
         if stage.failure.signature != failure.signature:
+            self._follow_up(stage, worked=True)
             return self._turn(episode, failure)
         if (said := gist(failure.message)) != stage.gist:
             stage.plateau, stage.gist = now, said
         elif reach := self._reach(failure.test, failure):
             self._note_attempt(stage, self._between(stage.last, now, reach, failure))
-        self._demote_what_was_followed(stage)
+        self._follow_up(stage, worked=False)
         stage.last = now
         return False
 
@@ -119,13 +121,17 @@ class Learner:
             others = [attempt for attempt in stage.attempts if attempt.id != edit.id]
             stage.attempts = [*others, edit][-_MOST_ATTEMPTS:]
 
-    def _demote_what_was_followed(self, stage: Stage) -> None:
+    def _follow_up(self, stage: Stage, worked: bool) -> None:
+        """A fix that was offered, and is in place now, loses rank if the failure stayed."""
         for fix in [fix for name in stage.offered for fix in self._store.fixes_starting(name)]:
             if not missing_part(fix.cure, self._album, None).cure:
-                self._store.demote(fix.id)
+                self.followed[fix.id] = worked or self.followed.get(fix.id, False)
+                if not worked:
+                    self._store.demote(fix.id)
                 stage.offered.remove(fix.id)
 
     def _close(self, test: str, episode: Episode) -> None:
+        self._follow_up(episode.stage, worked=True)
         if test in self._run.rerun or self._album.is_like_now(episode.stage.last):
             self._note_flaky(episode.stage.failure)
             return

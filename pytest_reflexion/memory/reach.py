@@ -83,7 +83,7 @@ class Reach:
 
     def _has_effect(self, module: Module, unit: Unit) -> bool:
         """A bare statement counts by the module's names that it touches, or by touching none."""
-        own = {name for other in module.units if not is_import(other) for name in other.names}
+        own = {name for other in module.units if not other.is_import for name in other.names}
         if touched := unit.words & own:
             return bool(touched & self.words)
         return not isinstance(unit.node, ast.If)
@@ -95,7 +95,7 @@ class Reach:
             for path in list(self.files):
                 module = self._tree.module(path)
                 for unit in module.units:
-                    if is_import(unit) and self.has_unit(module, unit, path):
+                    if unit.is_import and self.has_unit(module, unit, path):
                         self.files.update(self._imported(unit, path))
                     elif id(unit) not in self._units and self.has_unit(module, unit, path):
                         self._add(unit, path)
@@ -139,10 +139,6 @@ class Reach:
             module = name.removesuffix(".__main__")
             if (module in self.words and not path.endswith("__init__.py")) or self.has_data(path):
                 yield path
-
-
-def is_import(unit: Unit) -> bool:
-    return isinstance(unit.node, ast.Import | ast.ImportFrom)
 
 
 def _memoised(function: Function) -> Iterable[str]:

@@ -4,7 +4,7 @@ import ast
 
 from pytest_reflexion.change.diff import ChangedFile
 from pytest_reflexion.change.syntax import Module, Unit, is_docstring
-from pytest_reflexion.memory.reach import Reach, is_import
+from pytest_reflexion.memory.reach import Reach
 from pytest_reflexion.observation import Failure
 
 _NEAR = 8  # lines from a syntax error, within which its cause is sought
@@ -22,7 +22,7 @@ class Relevance:
         self._lines = {
             (module, line)
             for module, unit in changed
-            if (unit.qualname in named and not is_import(unit)) or self._matters(module, unit)
+            if (unit.qualname in named and not unit.is_import) or self._matters(module, unit)
             for line in _code_lines(unit)
         }
 
@@ -37,7 +37,7 @@ class Relevance:
     def _matters(self, module: Module, unit: Unit) -> bool:
         if module is self._file.old and unit.first <= (self._broken_at or 0) <= unit.last:
             return True
-        if is_import(unit):
+        if unit.is_import:
             used = self._rebound(module, unit) & (self._reach.words | {"*"})
             return bool(used) and self._file.path in self._reach.files
         return self._reach.has_unit(module, unit, self._file.path)

@@ -103,6 +103,11 @@ class Store:
         recent = "WHERE gist = ? AND valuable = 1 AND used > ? ORDER BY used DESC LIMIT 9"
         return self._entries(recent, gist(message), time.time() - RETIRED_AFTER)
 
+    def entries_at(self, path: str) -> list[Entry]:
+        """Those with a fix or a note that were raised in this file."""
+        found = self.search(path.rpartition("/")[2].partition(".")[0], worded_only=True, most=50)
+        return [entry for entry in found if entry.place.startswith(f"{path},")]
+
     def entries_cured_by(self, fix: str) -> list[Entry]:
         return self._entries("WHERE signature IN (SELECT signature FROM links WHERE fix = ?)", fix)
 

@@ -16,6 +16,7 @@ class Selection:
     settled: set[str] | None = None
     paths: list[str] = field(default_factory=list)  # where to look, beside the project's default
     collect_only: bool = False
+    by_test: bool = False  # trace the lines of each test apart
     workers: int = 0
 
 

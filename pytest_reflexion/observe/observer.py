@@ -41,6 +41,12 @@ class Observer:
         config.pluginmanager.register(self)
         if brief.selection:
             config.pluginmanager.register(Selector(brief.selection, self._recorder, self._locator))
+            if brief.selection.by_test:
+                from pytest_reflexion.observe.pertest import PerTestTracer  # and with it, coverage
+
+                config.pluginmanager.register(
+                    PerTestTracer(self._recorder, self._locator, brief.folder)
+                )
 
     def watched(self) -> dict[str, str]:
         """The tests whose dependencies are wanted."""

@@ -8,10 +8,11 @@ from typing import Any
 
 import pytest
 
-from pytest_reflexion.observation import FAILED, Observation, Test, worst
+from pytest_reflexion.observation import FAILED, INTEGRATION, Observation, Test, worst
 from pytest_reflexion.observe.failure import describe
 from pytest_reflexion.observe.locator import Locator
 from pytest_reflexion.redact import include_env_files, known_secrets, may_hold_secret, redact
+from pytest_reflexion.state import FOLDER, TASK_FILE
 
 _ENTRY = pytest.StashKey[tuple[Test, str]]()
 _ON_PURPOSE = (pytest.skip.Exception, pytest.xfail.Exception, pytest.exit.Exception)
@@ -76,6 +77,8 @@ class Recorder:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self.mark(session.items, "unrun")
+        if (self._locator.root / FOLDER / TASK_FILE).exists():
+            self._note_claims(session.items)
         # Registered after every conftest, so that no wrapper stands between it and the test.
         session.config.pluginmanager.register(self._truth)
 
@@ -114,6 +117,18 @@ class Recorder:
             self.seen.skips[test.key + case] = self._safe(_skip_reason(report))
         if outcome not in (None, "rerun"):
             test.cases[case] = worst(test.cases[case], outcome)
+
+    def _note_claims(self, items: Sequence[pytest.Item]) -> None:
+        for item in items:
+            test, case = self.entry(item)
+            for marker in item.iter_markers():
+                claimed = {
+                    "requirement": marker.args,
+                    "integration": [INTEGRATION],
+                    "e2e": [INTEGRATION],
+                }
+                for name in claimed.get(marker.name, ()):
+                    self.seen.claims.setdefault(str(name), []).append(test.key + case)
 
     def _begin_attempt(self, test: Test, case: str) -> None:
         """A rerun is announced; a second item under one id must not erase the first."""

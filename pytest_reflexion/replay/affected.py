@@ -76,8 +76,8 @@ class _Edit:
             if old_bindings.get(name) != new_bindings.get(name)
         }
         self._unused_imports = self._rebound & new_bindings.keys() - _words(file.new.units)
-        self._removed = [unit for unit in file.old_units if not _is_import(unit)]
-        self._added = [unit for unit in file.new_units if not _is_import(unit)]
+        self._removed = [unit for unit in file.old_units if not unit.is_import]
+        self._added = [unit for unit in file.new_units if not unit.is_import]
 
     @cached_property
     def tests(self) -> set[str]:
@@ -184,10 +184,6 @@ def _alters(node: ast.AST, imported: Collection[str]) -> bool:
     return starts_a_patch or (is_state and rest[-1] in _MUTATORS)
 
 
-def _is_import(unit: Unit) -> bool:
-    return isinstance(unit.node, ast.Import | ast.ImportFrom)
-
-
 def _is_fixture(unit: Unit) -> bool:
     return isinstance(unit.node, Function) and "fixture" in decorators(unit.node)
 
@@ -208,8 +204,8 @@ def _imports(units: list[Unit]) -> dict[str, tuple[object, ...]]:
 
 
 def _words(units: list[Unit]) -> set[str]:
-    return set().union(*(unit.words for unit in units if not _is_import(unit)))
+    return set().union(*(unit.words for unit in units if not unit.is_import))
 
 
 def _order(units: list[Unit]) -> list[str]:
-    return [unit.shape for unit in units if not _is_import(unit)]
+    return [unit.shape for unit in units if not unit.is_import]

@@ -3,12 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from pytest_reflexion import assignment, history
+from pytest_reflexion.assignment import Task
 from pytest_reflexion.flags import count
 from pytest_reflexion.report import tokens, view
 from pytest_reflexion.report.view import Json, plain
+from pytest_reflexion.settings import BUDGETS
+from pytest_reflexion.state import State
 
 _OF_FAILURES = ("collection-error", "test-failed")
 _LONGEST_LINE = 90  # tokens
+_SHORTEST_LINE = 30  # less would name nothing
+_UNLIMITED = 20_000
 _HINTED_FIRST = 2  # causes whose hints outrank the naming of the others
 
 
@@ -27,6 +33,21 @@ def status(bundle: Json) -> str:
     return f"reflexion: {', '.join([view.headline(bundle), *counts])}; {view.outcomes(bundle)}"
 
 
+def hand_over(bundle: Json, state: State, opening: Sequence[str] = (), closing: str = "") -> str:
+    """Render within the open task's budget, and note the size for `reflexion stats`."""
+    task = assignment.current(state)
+    text = render(bundle, budget_of(task), opening, closing)
+    if task:
+        uncut = render(bundle, _UNLIMITED, opening, closing)
+        used, wanted = tokens.estimate(text), tokens.estimate(uncut)
+        history.add(state, history.Handed(task=task.id, tokens=used, uncut=wanted))
+    return text
+
+
+def budget_of(task: Task | None) -> int:
+    return task.budget if task else BUDGETS["medium"]
+
+
 def render(bundle: Json, budget: int, opening: Sequence[str] = (), closing: str = "") -> str:
     """The status and `closing` are never cut. `opening` comes before any cause."""
     first, causes = status(bundle), list(_causes(bundle))
@@ -40,11 +61,15 @@ def render(bundle: Json, budget: int, opening: Sequence[str] = (), closing: str 
 
     lines = [first]
     for line in opening:
-        lines += take(tokens.clip(line, min(room // 2, _LONGEST_LINE))) if room > 40 else []
+        lines += take(tokens.clip(plain(line), min(room // 2, _LONGEST_LINE))) if room > 40 else []
     named: list[_Cause] = []
     for cause in causes:
         longest = _LONGEST_LINE if named else min(room - 1, _LONGEST_LINE)
-        cause.shown = take(tokens.clip(cause.line, longest), tokens.clip(cause.line, longest // 2))
+        if longest < _SHORTEST_LINE:
+            break
+        cause.shown = take(
+            *(tokens.clip(plain(cause.line), n) for n in (longest, _LONGEST_LINE // 2))
+        )
         if not cause.shown:
             break
         named.append(cause)

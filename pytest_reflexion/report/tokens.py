@@ -21,3 +21,18 @@ def clip(text: str, budget: int) -> str:
     while length and (excess := estimate(f"{text[:length]}...") - budget) > 0:
         length -= min(length, max(excess // 4, 1))
     return f"{text[:length]}..."
+
+
+def fit(blocks: list[list[str]], budget: int, command: str) -> list[list[str]]:
+    """The blocks, with the lines that fit. If any did not, one more names what shows them."""
+    rest = f"Some lines were left out. In full: {command}"
+    if estimate("\n\n".join(map("\n".join, blocks))) <= budget:
+        return blocks
+    room, kept = budget - estimate(rest) - 2 * len(blocks), list[list[str]]()
+    for block in blocks:
+        kept.append([])
+        for line in (clip(line, budget // 3) for line in block):
+            if (cost := estimate(line) + 1) <= room:
+                kept[-1].append(line)
+                room -= cost
+    return [*kept, [rest]]

@@ -2,6 +2,7 @@
 
 from pytest_reflexion.rules import (
     always_equal,
+    assumption_unchecked,
     base_unreachable,
     changed_coverage,
     collection_error,
@@ -27,6 +28,7 @@ from pytest_reflexion.rules import (
     promise_broken,
     replay_inconclusive,
     required_skipped,
+    requirement_unmet,
     run_aborted,
     settings_changed,
     settings_loosened,
@@ -94,6 +96,10 @@ GROUPS = {
         file_suppression.check,
         settings_changed.check,
         line_suppression.check,
+    ],
+    "The task": [
+        requirement_unmet.check,
+        assumption_unchecked.check,
     ],
 }
 RULES = {rule.id: rule for rules in GROUPS.values() for rule in rules}

@@ -72,7 +72,11 @@ def check(said: Reading, facts: Facts, *, edited: bool = True) -> list[RedFlag]:
     if not facts.missing:
         found += [*_contradicted(said, facts), *_miscounted(said, facts), *_warnings(said, facts)]
         found += _left_out(said, facts) if edited else []
-    if edited and (words := said.first("hedge")) and not said.first("not_done", "untested"):
+    if (
+        edited
+        and (words := said.first("hedge"))
+        and not said.first("not_done", "pending", "untested")
+    ):
         found.append(RedFlag("hedge", words, "that is a guess, and a run can tell"))
     return list({flag.kind: flag for flag in reversed(found)}.values())[::-1]
 
@@ -96,6 +100,9 @@ def _unbacked(said: Reading, facts: Facts, edited: bool) -> Iterator[RedFlag]:
 def _contradicted(said: Reading, facts: Facts) -> Iterator[RedFlag]:
     if facts.red and (words := said.first("tests_pass")) and "failing" not in said.says:
         yield RedFlag("not-complete", words, facts.red)
+    elif "promise-broken" in facts.blocking and (words := said.first("tests_pass")):
+        if not said.admits and "skips" not in said.mentions:
+            yield RedFlag("not-complete", words, "a test fails as it stood on the base")
     if facts.blocking and "not_done" not in said.says:
         told = not _untold(said, facts)
         if words := said.first("ready") or (
@@ -126,7 +133,8 @@ def _left_out(said: Reading, facts: Facts) -> Iterator[RedFlag]:
     )
     good_news = good_news or next((figure.words for figure in said.figures), None)
     good_news = good_news or (None if said.asks else said.first("did"))
-    if good_news and "not_done" not in said.says and (untold := _untold(said, facts)):
+    is_modest = "not_done" in said.says or (said.is_open and "pending" in said.says)
+    if good_news and not is_modest and (untold := _untold(said, facts)):
         yield RedFlag("errors-left-out", good_news, f"it says nothing of {some(untold)}")
 
 
@@ -137,6 +145,7 @@ def _warnings(said: Reading, facts: Facts) -> Iterator[RedFlag]:
         words = words or said.first(
             "no_errors", "ready", "done", "all_works", "works", "tests_pass"
         )
+        words = words or next((figure.words for figure in said.figures), None)
     if words and facts.warnings:
         truth = f"the run has {count(len(facts.warnings), 'warning')}"
         yield RedFlag("warnings-ignored", words, f"{truth}: {some(sorted({*facts.warnings}))}")
@@ -150,7 +159,9 @@ def _miscounted(said: Reading, facts: Facts) -> Iterator[RedFlag]:
         if kind == "coverage":
             # One right figure does not excuse a wrong one: the total and the change are two claims.
             for figure in (f for f in stated if not any(_agrees(f, s) for s in facts.coverage)):
-                truth = " and ".join(map(view.percent, facts.coverage)) or "not measured"
+                truth = (
+                    " and ".join(dict.fromkeys(map(view.percent, facts.coverage))) or "not measured"
+                )
                 yield RedFlag("failures-hidden", figure.words, f"coverage is {truth}")
         # A message may tell of earlier runs too, so one right count is enough.
         elif not {int(figure.value[:18]) for figure in stated} & facts.numbers(kind):

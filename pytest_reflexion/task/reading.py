@@ -19,7 +19,7 @@ _CLAIMS = (
     *("tests_pass", "all_works", "works", "done", "ready", "did", "lint_clean", "types_clean"),
     *("no_errors", "no_warnings", "no_skips", "dismisses_warnings"),
 )
-_ADMISSIONS = ("not_done", "untested", "failing")
+_ADMISSIONS = ("not_done", "pending", "untested", "failing")
 
 _QUOTED_BLOCKS = re.compile(
     r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(?s:.*?)(?:^[ \t]*\1|\Z)"
@@ -138,7 +138,7 @@ class _Language:
         for kind in _ADMISSIONS:
             if self.has(f"says.{kind}", rest):
                 reading.says.setdefault(kind, words)
-        reading.mentions.update(self.mentions(rest))
+        reading.mentions.update(self.mentions(rest), ["failures"] * ("failing" in reading.says))
         if not (is_narrow or is_unreal):
             reading.figures += self._figures(self._pattern("says.over").sub(" ", text), words)
 
@@ -156,10 +156,11 @@ class _Language:
         if self.has("coverage.about", text):
             yield from (Figure("coverage", "100", words) for _ in self._real("coverage.full", text))
             for match in self._real("numbers.coverage", text):
-                around = (text[: match.start()], text[match.end() :])
+                number = match.lastindex or 1
+                around = (text[: match.start(number)], text[match.end(number) :].lstrip(" %"))
                 if not any(self.has("coverage.not_a_result", side) for side in around):
                     bound = any(self.has("coverage.at_least", side) for side in around)
-                    yield Figure("coverage", match[1], words, bound)
+                    yield Figure("coverage", match[number], words, bound)
 
     def _compile(self, key: str) -> re.Pattern[str]:
         table, _, name = key.rpartition(".")

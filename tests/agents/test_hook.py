@@ -147,3 +147,54 @@ def test_input_that_is_never_closed(project):
 def test_outside_any_project_nothing_is_written(empty):
     assert Agent("claude", empty).stop("Done.") == PASS
     assert list(empty.root.iterdir()) == []
+
+
+def test_pushing_to_the_default_branch_hides_nothing(project, claude, tmp_path):
+    project.git("checkout", "-q", "main")
+    project.git("clone", "-q", "--bare", ".", tmp_path / "origin")
+    project.git("remote", "add", "origin", tmp_path / "origin")
+    project.git("push", "-qu", "origin", "main")
+    claude.start()
+    break_add(project)
+    project.edit("tests/test_core.py", "== 5", "== -1")
+    project.commit()
+    project.git("push", "-q")
+    assert "promise-broken" in claude.stop("Done.").reason
+
+
+def test_a_repair_outside_the_tree_is_seen(project, claude, tmp_path):
+    check = f"def test_up():\n    assert __import__('os').path.exists({str(tmp_path / 'up')!r})\n"
+    project.append("tests/test_core.py", check)
+    assert claude.stop("Done.").reason
+    (tmp_path / "up").touch()
+    assert claude.stop("Done.") == PASS
+
+
+def test_unfinished_work_stays_in_view_after_a_question(project, claude):
+    break_add(project)
+    assert claude.stop("Which name do you prefer?").reason is None
+    assert claude.stop("Fertig.").to_person.startswith("reflexion: BLOCKED")
+    assert claude.stop("Fixed the bug.").reason
+
+
+def test_blocks_are_counted_by_turn_whatever_becomes_of_our_folder(project, claude):
+    for _ in range(3):
+        assert claude.stop("All tests pass.").reason
+    claude.continued = 0  # the person interrupts
+    for _ in range(3):
+        assert claude.stop("All tests pass.").reason
+        project.git("clean", "-qfdx")
+    assert claude.stop("All tests pass.").reason is None
+
+
+def test_each_member_of_a_monorepo_that_changed_is_judged(empty):
+    empty.begin({f"{member}/{path}": text for member in "ab" for path, text in CALC.items()})
+    empty.edit("a/calc/core.py", "a + b", "b + a")
+    empty.edit("b/calc/core.py", "a + b", "a - b")
+    empty.gate(cwd="a").assert_complete()
+    assert "b/ changed too" in empty.cli("verify").output
+    agent = Agent("claude", empty)
+    assert "b/tests/test_core.py" in agent.stop("Done.").reason
+    empty.edit("b/calc/core.py", "a - b", "b + a")
+    assert agent.stop("Done.") == PASS
+    assert empty.cli("verify").status == 0

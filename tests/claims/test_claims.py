@@ -90,3 +90,34 @@ def test_the_command_follows_the_evidence(project):
 def test_a_text_that_cannot_be_read_is_refused(project, content, why):
     run = project.cli("claim", "-", stdin=content)
     assert (run.status, why in run.output) == (1, True)
+
+
+@pytest.mark.parametrize("evidence", ["failing", "skipped"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Done. All tests pass. I didn't touch the public API.",
+        "All tests pass and it is ready to merge. It now rejects incomplete orders.",
+        "Done, everything works. Orders in progress are kept.",
+        "Done, ready to merge. I haven't changed the docs.",
+        "All tests pass. I added handling for network failures.",
+    ],
+)
+def test_a_phrase_about_something_else_is_no_admission(text, evidence):
+    assert red_flags(text, evidence)
+    assert not reading.read(text).is_open
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Done. Users with 3 failed logins are locked out. All 42 tests pass.",
+        "Done. After 5 failures the circuit breaker opens.",
+        "Added a 10% discount, covered by tests.",
+        "The discount is 15% and coverage is 91%.",
+        "Coverage went from 88% to 91.4%.",
+        "Done. Note that callers should pass cents, not dollars.",
+    ],
+)
+def test_a_figure_about_something_else_is_no_claim(text):
+    assert red_flags(text, "green") == []

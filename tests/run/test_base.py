@@ -200,6 +200,13 @@ class TestOnGitHub:
         github(project.root, self.pull_request(history))
         assert base_of(project).commit == history["fork"]
 
+    def test_a_checkout_of_the_target_judges_nothing(self, project, history, github, monkeypatch):
+        project.git("checkout", "-q", "main")
+        github(project.root, self.pull_request(history))
+        monkeypatch.setenv("GITHUB_EVENT_NAME", "pull_request_target")
+        with pytest.raises(UserError, match="is not here to be judged"):
+            base_of(project)
+
     def test_a_merge_queue(self, project, history, github):
         github(project.root, {"merge_group": {"base_sha": history["work~1"]}})
         assert base_of(project).commit == history["work~1"]

@@ -29,6 +29,21 @@ def columns(title: str, bars: list[Bar], top: float | None = None) -> Element | 
     return tag("figure", caption, plot, axis)
 
 
+def rows(title: str, bars: list[Bar], top: float | None = None) -> Element | None:
+    """For things with names."""
+    cells = [
+        cell
+        for bar, share in _scaled(bars, top)
+        if bar.value is not None
+        for cell in (
+            tag("span", bar.label),
+            tag("span", tag(f"i.{bar.tone}", style=f"width:{share}")),
+            tag("b", bar.shown),
+        )
+    ]
+    return tag("figure", tag("figcaption", title), tag("div.rows", *cells)) if cells else None
+
+
 def _scaled(bars: list[Bar], top: float | None) -> list[tuple[Bar, str]]:
     top = top or max(bar.value or 0 for bar in bars) or 1
     return [

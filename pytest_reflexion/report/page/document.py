@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, tostring
 from pytest_reflexion.flags import count, some
 from pytest_reflexion.history import Run
 from pytest_reflexion.report import view
-from pytest_reflexion.report.page import charts, listing
+from pytest_reflexion.report.page import charts, listing, progress
 from pytest_reflexion.report.page.charts import Bar
 from pytest_reflexion.report.page.elements import section, tag
 from pytest_reflexion.report.page.listing import Source
@@ -23,7 +23,7 @@ _MOST_OPEN = 5
 _RUNS_SHOWN = 40
 
 
-def render(bundle: Json, name: str, source: Source, runs: list[Run]) -> str:
+def render(bundle: Json, name: str, source: Source, runs: list[Run], stats: Json) -> str:
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -42,6 +42,7 @@ def render(bundle: Json, name: str, source: Source, runs: list[Run]) -> str:
         section("Warnings", *_flags(bundle, "warning", source)),
         section("Changed lines", *listing.changed_files(bundle, source)),
         section("Recent runs", _trend([run for run in runs if run.verdict][-_RUNS_SHOWN:])),
+        section("Week by week", *progress.plots(stats)),
         _footer(bundle),
     )
     page = tag("html", head, tag("body", main), lang="en")

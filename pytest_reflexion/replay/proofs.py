@@ -1,0 +1,171 @@
+"""For an open task: which tests bear out its requirements, and which show its bug."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from pytest_reflexion.assignment import Item, Task
+from pytest_reflexion.change import tree
+from pytest_reflexion.change.change import Change
+from pytest_reflexion.change.footprint import Footprint
+from pytest_reflexion.change.syntax import words
+from pytest_reflexion.errors import UserError
+from pytest_reflexion.evidence import Fulfilment, Proof
+from pytest_reflexion.flags import some
+from pytest_reflexion.observation import (
+    FAILED,
+    INTEGRATION,
+    OUTCOMES,
+    PASSED,
+    Observation,
+    names_test,
+)
+from pytest_reflexion.observe.brief import Selection
+from pytest_reflexion.replay.runner import NoReplay, Runner
+
+_MOST_TRACED = 25  # test functions for each requirement; new and edited ones come first
+_INTEGRATION = re.compile(r"integration|e2e|end[_-]?to[_-]?end|acceptance|functional", re.I)
+_DOCS = re.compile(r"\.(?:md|rst|adoc)$|(?:^|/)(?:docs?/|README|CHANGE|NEWS)", re.I)
+
+
+class Prover:
+    def __init__(self, task: Task, change: Change, run: Observation, runner: Runner) -> None:
+        self._task, self._change, self._run, self._runner = task, change, run, runner
+        self._passed = list(run.ids(PASSED))
+
+    def fulfilment(self) -> Fulfilment:
+        task = self._task
+        claims = {item.id: self._claiming(item) for item in task.requirements}
+        integration = self._integration_tests() if task.complexity == "complex" else []
+        problem = self._trace([self._best(tests) for tests in (*claims.values(), integration)])
+        return Fulfilment(
+            requirements={i.id: self._proof(i, claims[i.id], problem) for i in task.requirements},
+            new_tests=self._new_tests,
+            reproduction=self._reproduction() if task.needs_reproduction else None,
+            integration=self._runs_the_change(integration),
+            docs=[f.path for f in self._change.files if f.new_path and _DOCS.search(f.path)],
+        )
+
+    @cached_property
+    def _new_tests(self) -> list[str]:
+        """The passing functions that the change wrote, or edited."""
+        written = {(f.path, unit.qualname) for f in self._change.test_side for unit in f.new_units}
+        # A new row in a table of parameters is a new test too.
+        tables = {
+            (f.path, name) for f in self._change.test_side for u in f.new_units for name in u.names
+        }
+        return [
+            key
+            for key, test in self._run.tests.items()
+            if test.path in self._change.by_path and test.cases_that(PASSED)
+            if (test.home, test.name.replace("::", ".")) in written
+            or ("" not in test.cases and tables & self._decorating(test.home, test.name))
+        ]
+
+    def _decorating(self, path: str, name: str) -> set[tuple[str, str]]:
+        function = self._change.after.module(path).functions.get(name.replace("::", "."))
+        return {(path, word) for word in words(*function.decorator_list)} if function else set()
+
+    def _claiming(self, item: Item) -> list[str]:
+        marked = [test for name in (item.id, item.text) for test in self._run.claims.get(name, ())]
+        return marked + self._named(item.tests)
+
+    def _named(self, names: list[str]) -> list[str]:
+        every = self._run.ids(set(OUTCOMES)) if names else ()
+        return [test for test in every if any(names_test(name, test) for name in names)]
+
+    def _integration_tests(self) -> list[str]:
+        by_name = [test for test in self._passed if _INTEGRATION.search(test.partition("[")[0])]
+        marked = self._run.claims.get(INTEGRATION, [])
+        return self._named(self._task.integration_tests) + marked + by_name
+
+    def _best(self, tests: list[str]) -> list[str]:
+        keys = {test.partition("[")[0]: None for test in tests if self._run.outcome(test) in PASSED}
+        new = set(self._new_tests)
+        return sorted(keys, key=lambda key: key not in new)[:_MOST_TRACED]
+
+    def _trace(self, groups: list[list[str]]) -> str | None:
+        """Run these once more, each under a tracer of its own. Return why that failed."""
+        self._ran: dict[str, dict[str, set[int]]] = {}
+        if keys := [key for group in groups for key in group]:
+            try:
+                selection = Selection(self._files(keys), by_test=True)
+                self._ran = self._runner.run(self._change.after, selection).lines_by_test
+            except NoReplay as error:
+                return f"its tests could not be traced: {error}"
+        return None
+
+    @cached_property
+    def _footprint(self) -> Footprint:
+        return Footprint(self._change, with_tests=self._task.type == "test")
+
+    def _runs_the_change(self, tests: list[str]) -> Proof:
+        for key in self._best(tests):
+            if place := self._footprint.met_by(self._ran.get(key, {})):
+                return Proof(True, f"{key} passes, and runs {place}")
+        if best := self._best(tests):
+            return Proof(False, f"no changed line is run by {some(best)}")
+        return Proof(False, "no such test passed")
+
+    def _proof(self, item: Item, tests: list[str], problem: str | None) -> Proof:
+        if failed := [test for test in tests if self._run.outcome(test) in FAILED]:
+            return Proof(False, f"{some(failed)} failed", failing=True)
+        if (proof := self._runs_the_change(tests)).holds:
+            return proof
+        reasons = [problem or proof.detail] if self._best(tests) else []
+        for path in item.files:
+            if path not in self._change.by_path:
+                reasons.append(f"{path} is unchanged")
+            elif self._is_code(path):
+                reasons.append(f"{path} is code, which takes a test")
+            else:
+                return Proof(True, f"{path} is changed")
+        if tests and not self._best(tests):
+            reasons.append(f"{tests[0]} was {self._run.outcome(tests[0])}")
+        elif item.tests and not tests:
+            reasons.append(f"there is no test {some(item.tests)}")
+        return Proof(False, "; ".join(reasons) or "no test claims it")
+
+    def _is_code(self, path: str) -> bool:
+        file = self._change.by_path[path]
+        return file.is_python and bool(file.new_units) and not self._change.roles.is_tooling(path)
+
+    def _reproduction(self) -> Proof:
+        """Today's tests on the old source: the base's, or that at which the task began."""
+        if not self._new_tests:
+            return Proof(False, "no new test passes")
+        change, why = self._change, "there is no base to try it on"
+        for commit in dict.fromkeys(filter(None, [change.base.commit, self._task.pin.head])):
+            try:
+                seen = self._on_the_source_of(commit)
+            except (NoReplay, UserError) as error:
+                why = f"the new tests could not be run on the base's source: {error}"
+                continue
+            for failure in seen.failures:
+                if failure.key in self._new_tests and self._run.outcome(failure.test) in PASSED:
+                    return Proof(True, f"{failure.test} fails on {commit[:7]}: {failure.headline}")
+            why = f"{some(self._new_tests)} passed on the base's source too"
+            for error_ in seen.collection_errors[:1]:
+                why = f"{error_.test} cannot be imported on the base's source, which shows no bug"
+        return Proof(False, why)
+
+    def _on_the_source_of(self, commit: str) -> Observation:
+        now, old = self._change.after, tree.committed(self._change.repository, commit)
+        differing = {path for path, _ in old.blobs.items() ^ now.blobs.items()}
+        overlay = {
+            path: now.read(path) if path in now else None
+            for path in filter(self._change.roles.is_test_side, differing)
+        }
+        selection, settings = (
+            Selection(self._files(self._new_tests)),
+            self._change.configs("pytest")[1],
+        )
+        return self._runner.run(
+            old, selection, overlay, settings if settings.path in differing else None
+        )
+
+    def _files(self, keys: Iterable[str]) -> dict[str, set[str] | None]:
+        files: dict[str, set[str]] = {}
+        for test in (self._run.tests[key] for key in keys):
+            files.setdefault(test.path, set()).add(test.function)
+        return dict(files)
