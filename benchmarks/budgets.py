@@ -1,4 +1,4 @@
-"""Count the compact form's tokens on red runs, with real tokenizers, against pytest's own output."""
+"""Count the compact form on red runs, with real tokenizers, against pytest's own output."""
 
 import json
 import random

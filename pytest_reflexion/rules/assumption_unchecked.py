@@ -20,4 +20,4 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
         if task and not item.answer:
             step = f'check it, then: reflexion amend --check {item.id} "how"'
             message = f"{item.id} ({item.text}) has not been checked"
-            yield Sighting(None, None, message, (task.id, item.text), next_step=step)
+            yield Sighting(None, None, message, (task.text, item.text), next_step=step)

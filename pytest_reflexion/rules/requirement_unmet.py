@@ -27,4 +27,4 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
                 f"reflexion amend --test {item.id} NODEID"
             )
             message = f"{item.id} ({item.text}): {proof.detail}"
-            yield Sighting(None, None, message, (evidence.task.id, item.text), next_step=step)
+            yield Sighting(None, None, message, (evidence.task.text, item.text), next_step=step)

@@ -14,7 +14,8 @@ _TYPES = [
     ),
     (
         "test",
-        r"^tests?\b|^(?:add|write|improve|extend) (?:\w+ ){0,2}(?:tests?|coverage)\b|テストを(?:追加|書)",
+        r"^tests?\b|^(?:add|write|improve|extend) (?:\w+ ){0,2}(?:tests?|coverage)\b"
+        r"|テストを(?:追加|書)",
     ),
     ("bugfix", r"^(?:fix|repair|debug|correct|hotfix|bug)"),
     (
