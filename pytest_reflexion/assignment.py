@@ -53,16 +53,24 @@ class Task:
     answers: dict[str, dict[str, str]] = field(default_factory=dict)  # by assessor and check
     scores: list[int] = field(default_factory=list)
     concessions: list[str] = field(default_factory=list)  # what was dropped or lowered on the way
+    # What the change held already when the task began is no evidence for it.
+    earlier_files: dict[str, str] = field(default_factory=dict)  # blobs
+    earlier_units: list[str] = field(default_factory=list)
+    abandoned: bool = False  # it is kept, so that the next task cannot shed its base
     closed_on: str | None = None  # the tree's hash
 
     @property
     def terms(self) -> str:
         """Changes whenever evidence that was gathered for the task no longer answers it."""
         checked = [(item.id, bool(item.answer)) for item in self.assumptions]
-        asked = (self.needs_reproduction, self.type == "test", self.complexity == "complex")
+        asked = (self.needs_reproduction, self.type, self.complexity == "complex")
         return digest([*map(asdict, self.requirements)], checked, self.integration_tests, asked)[
             :16
         ]
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.closed_on or self.abandoned)
 
     @property
     def needs_reproduction(self) -> bool:
@@ -90,7 +98,7 @@ def latest(state: State) -> Task | None:
 
 def current(state: State) -> Task | None:
     task = latest(state)
-    return task if task and not task.closed_on else None
+    return task if task and task.is_open else None
 
 
 def save(state: State, task: Task) -> None:

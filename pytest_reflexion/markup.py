@@ -6,9 +6,9 @@ import re
 _HARMLESS = re.compile(r"(?!\d+[.)] )[^\W_](?:[^\W_]|\B_\B|[ .,;()%+/='\"?!、。-]|:(?= |\d))*")
 
 
-def fenced(text: str) -> str:
+def fenced(text: str, language: str = "") -> str:
     fence = _ticks(text, fewest=3)
-    return f"{fence}\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def code(text: str) -> str:

@@ -2,15 +2,16 @@
 
 import contextlib
 import os
-import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
+
+from pytest_reflexion import janitor
 
 # Git hooks and outer coverage runs export these, and they would redirect our children.
 _INHERITED = frozenset(
@@ -25,6 +26,7 @@ _INHERITED = frozenset(
     }
 )
 _running: set[subprocess.Popen[bytes]] = set()
+_janitors: list[IO[bytes]] = []
 _starting = threading.Lock()
 _stopped = threading.Event()
 
@@ -70,6 +72,7 @@ def run(
                     start_new_session=True,
                 )
                 _running.add(child)
+                _notify(f"+{child.pid}")
         except OSError as error:
             return _no_status(f"cannot start {command[0]}: {error.strerror}")
         if not _ends_in_time(child, stdin, timeout):
@@ -88,8 +91,39 @@ def stop_all() -> None:
     """For a process that is about to exit: no thread can start another child after this."""
     with _starting:
         _stopped.set()
+    stop_children()
+
+
+def stop_children() -> None:
     for child in list(_running):
         _kill(child)
+
+
+@contextlib.contextmanager
+def workspace() -> Iterator[Path]:
+    """A temporary folder. It goes, with any child that still runs, even if we are killed."""
+    folder = Path(tempfile.mkdtemp(prefix="reflexion-")).resolve()
+    command = [sys.executable, "-I", "-S", janitor.__file__, str(folder)]
+    with subprocess.Popen(
+        command,
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as keeper:
+        assert keeper.stdin
+        _janitors.append(keeper.stdin)
+        try:
+            yield folder
+        finally:
+            _janitors.remove(keeper.stdin)
+
+
+def _notify(line: str) -> None:
+    for stream in list(_janitors):
+        with contextlib.suppress(OSError, ValueError):
+            stream.write(f"{line}\n".encode())
 
 
 def _no_status(why: str) -> Result:
@@ -108,12 +142,10 @@ def _ends_in_time(child: subprocess.Popen[bytes], stdin: bytes, timeout: float) 
         alarm.cancel()
         _kill(child)
         _running.discard(child)
+        _notify(f"-{child.pid}")
     return time.monotonic() - started < timeout
 
 
 def _kill(child: subprocess.Popen[bytes]) -> None:
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            child.kill()
-        else:
-            os.killpg(child.pid, signal.SIGKILL)
+    if sys.platform != "win32" or child.poll() is None:  # elsewhere its group may outlive it
+        janitor.kill_group(child.pid)

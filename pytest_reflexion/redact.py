@@ -68,6 +68,11 @@ def include_env_files(*folders: Path) -> None:
                     _from_files[name, quoted or plain.strip()] = None
 
 
+def include_variable(name: str, value: str) -> None:
+    """For one that is taken out of the environment."""
+    _from_files[name, value] = None
+
+
 def known_secrets(environ: Mapping[str, str] = os.environ) -> tuple[str, ...]:
     return _secret_values((*environ.items(), *_from_files))
 

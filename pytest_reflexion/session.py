@@ -87,8 +87,9 @@ class Session(Observer):
         self._link: Link | None = Link(request)
         self._ready: Ready | None = None
         super().__init__(config, Brief(request.root, request.folder, not request.memory_only))
+        self._hush = Hush()
         if request.compact:
-            config.pluginmanager.register(Hush())
+            config.pluginmanager.register(self._hush)
         self._style = (shutil.get_terminal_size().columns, False)
         # Tests may fork, or end without restoring the streams.
         self._pid, self._stdout = os.getpid(), sys.stdout
@@ -146,7 +147,9 @@ class Session(Observer):
         try:
             self.watched()
             if self._link:
-                conclusion = self._link.conclude(Ending(self.finish(status), *self._style))
+                conclusion = self._link.conclude(
+                    Ending(self.finish(status), *self._style, self._hush.hidden)
+                )
                 complete = conclusion.complete
                 encoding = self._stdout.encoding or "utf-8"
                 self._stdout.write(conclusion.summary.encode(encoding, "replace").decode(encoding))

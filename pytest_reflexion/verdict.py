@@ -118,9 +118,11 @@ class LastRun:
 
     def _require_terms(self) -> None:
         task, judged = assignment.latest(self.state), self.content["task"]
-        asked: list[tuple[str, str] | None] = [(task.id, task.terms)] if task else []
+        asked: list[tuple[str, str] | None] = (
+            [(task.id, task.terms)] if task and not task.abandoned else []
+        )
         # A closed task asks nothing more, and what was gathered for it stands.
-        asked += [None] if not task or task.closed_on else []
+        asked += [None] if not (task and task.is_open) else []
         if (judged and (judged["id"], judged["terms"])) not in asked:
             raise NoVerdict(f"the evidence is stale: the task changed after the last run. {RERUN}")
 

@@ -140,7 +140,7 @@ class _Turn:
         if not pin or pin.head == self._repository.commit("HEAD") or pin.base == self._base.commit:
             return None
         # A task holds a base of its own.
-        held = not assignment.latest(self._state) and base.pin_holds(
+        held = not assignment.current(self._state) and base.pin_holds(
             self._repository, pin, self._base
         )
         return pin.base if held else None
@@ -173,7 +173,8 @@ class _Turn:
         repository = self._repository
         command = [*launch.gate(repository, project, self._given), "-q", "--tb=no"]
         limit = max(round(self._deadline - time.monotonic()), 1)
-        result = process.run(command, repository.root / project, timeout=limit)
+        with process.workspace():  # an agent that tires of waiting kills us, and not our child
+            result = process.run(command, repository.root / project, timeout=limit)
         self._now = tree.working(repository)
         if self._state.bundle.exists():
             return self._status()

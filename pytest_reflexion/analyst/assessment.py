@@ -85,7 +85,7 @@ class Assessment:
         history.add(self._state, bundling.event(bundle, advice, judged=not memory_only))
         if request.compact:
             partial = {"verdict": "no verdict", "flags": []} if memory_only else {}
-            summary = compact.hand_over(content | partial, self._state) + "\n"
+            summary = compact.hand_over(content | partial, self._state, hidden=ending.hidden) + "\n"
         else:
             summary = (terminal.memory_only if memory_only else terminal.summary)(content)
         if memory_only:

@@ -49,6 +49,7 @@ class Ending:
     observation: Observation
     width: int
     colour: bool
+    hidden: int = 0  # characters of tracebacks that the compact form stands in for
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ def pin_holds(repository: Repository, pin: Pin, found: Base) -> bool:
 def _of_the_task(repository: Repository, found: Base, now: tree.Tree) -> Base:
     task = assignment.latest(repository.state)
     # A closed task keeps its base for the tree that it closed on, so that its verdict stands.
-    if task and task.pin.base != found.commit and task.closed_on in (None, now.hash()):
+    if task and task.pin.base != found.commit and (task.is_open or task.closed_on == now.hash()):
         if pin_holds(repository, task.pin, found):
             return Base(task.pin.base, "the task's start")
     return found

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from pytest_reflexion.change.syntax import Module, Unit
 from pytest_reflexion.change.tree import Tree
+from pytest_reflexion.state import digest
 
 _COMMON_LINE = 20  # a line that more files than this share says nothing about a move
 
@@ -38,6 +39,10 @@ class ChangedFile:
     def new_units(self) -> list[Unit]:
         """Units that the old file lacks, layout aside."""
         return _unmatched_units(self.new, self.old)
+
+    def mark(self, unit: Unit) -> str:
+        """The same for as long as the unit is."""
+        return digest(self.path, unit.scope, unit.shape)[:12]
 
     @cached_property
     def old_units(self) -> list[Unit]:

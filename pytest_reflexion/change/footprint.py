@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.diff import ChangedFile
@@ -11,7 +11,9 @@ from pytest_reflexion.change.syntax import Function, Module, first_line, without
 
 
 class Footprint:
-    def __init__(self, change: Change, with_tests: bool) -> None:
+    def __init__(self, change: Change, with_tests: bool, earlier: Collection[str]) -> None:
+        """`earlier` marks the units that do not count."""
+        self._earlier = earlier
         self._tree = change.after
         self._lines: dict[str, set[int]] = {}  # inside functions
         self._names: dict[str, str] = {}  # of what changed at import time, with the place
@@ -30,7 +32,7 @@ class Footprint:
 
     def _add(self, file: ChangedFile, statements: list[Statement]) -> None:
         lines = self._lines.setdefault(file.path, set())
-        for unit in file.new_units:
+        for unit in (unit for unit in file.new_units if file.mark(unit) not in self._earlier):
             inner = [s for s in statements if unit.first <= s.lineno <= unit.last]
             if isinstance(unit.node, Function):
                 body = [statement for statement in inner if statement is not unit.node]

@@ -62,6 +62,11 @@ class Repository:
         ref = self.answer("symbolic-ref", "-q", "HEAD")
         return ref and ref.removeprefix("refs/heads/")
 
+    def ignored(self) -> list[str]:
+        """A folder that is ignored whole is one entry, with a slash at its end."""
+        listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        return self.records(*listing)
+
     def is_shallow(self) -> bool:
         return self.answer("rev-parse", "--is-shallow-repository") == "true"
 

@@ -6,7 +6,7 @@ import posixpath
 import stat
 import time
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -68,6 +68,11 @@ class Tree:
     def read(self, path: str) -> bytes:
         self.load([path])
         return self._contents.get(path, b"")
+
+    def with_contents(self, blobs: dict[str, str], contents: dict[str, bytes]) -> "Tree":
+        """This tree, with some files as they would be after an edit."""
+        parsed = {path: module for path, module in self._modules.items() if path not in contents}
+        return replace(self, blobs=blobs, _contents=self._contents | contents, _modules=parsed)
 
     def module(self, path: str) -> Module:
         """The file's text and syntax; empty where the file is absent or binary."""

@@ -1,9 +1,9 @@
 """`reflexion baseline`: measure the base's total coverage, in a scratch tree."""
 
 import argparse
-import tempfile
 from pathlib import Path
 
+from pytest_reflexion import process
 from pytest_reflexion.analyst import measuring, opening
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.cli.context import say
@@ -26,9 +26,9 @@ def main(options: argparse.Namespace) -> int:
         raise UserError(f"there is {base.name}, so there is no base to measure. Commit first.")
     say(f"Running the tests of {base.name} at {base.commit[:7]} in a scratch tree...")
     suite = opening.settings_for(change).in_force.suite
-    with tempfile.TemporaryDirectory(prefix="reflexion-") as folder:
+    with process.workspace() as folder:
         nothing = Invocation([], [])
-        runner = Runner(change, Observation(), nothing, Path.cwd(), Path(folder).resolve(), suite)
+        runner = Runner(change, Observation(), nothing, Path.cwd(), folder, suite)
         try:
             total = measuring.baseline(Analysis(change), change, runner)
         except NoReplay as error:

@@ -1,27 +1,23 @@
 """`reflexion begin` and `reflexion amend`: record a task, and say how well it is understood."""
 
 import argparse
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from pytest_reflexion import assignment, history, launch
+from pytest_reflexion import assignment, history
 from pytest_reflexion.analyst import opening
 from pytest_reflexion.assignment import Task
-from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.git import Repository
 from pytest_reflexion.cli.context import answer
+from pytest_reflexion.cli.here import change_here, inside, require_task, resolver_here
 from pytest_reflexion.cli.memory import opened
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.redact import redact
 from pytest_reflexion.report import tokens
-from pytest_reflexion.state import find_root
 from pytest_reflexion.task import amending, confidence, lookalikes
 from pytest_reflexion.task.amending import Amendment
 from pytest_reflexion.task.confidence import CHECKS, Confidence
-from pytest_reflexion.task.references import Resolver
 
 LONGEST_TEXT = 20_000
 _MOST_REMEMBERED = 5
@@ -40,26 +36,15 @@ def amend(options: argparse.Namespace) -> int:
     return _record(options, None)
 
 
-def change_here() -> tuple[Change, Resolver]:
-    repository = Repository(find_root(Path.cwd()))
-    change = opening.find_change(repository, None, launch.project_for(repository, Path.cwd()))
-    return change, Resolver(change.after, _inside(".", repository.root))
-
-
-def require_task(change: Change) -> Task:
-    if task := assignment.current(change.repository.state):
-        return task
-    raise UserError('no task is open. Start one with `reflexion begin "TASK"`.')
-
-
 def _record(options: argparse.Namespace, text: str | None) -> int:
-    change, resolver = change_here()
+    change = change_here()
+    resolver = resolver_here(change)
     state = change.repository.state
     state.prepare()
     with state.turn("task", 30):  # several agents may assess at once
         previous = assignment.current(state)
         task = require_task(change) if text is None else amending.open_task(_text(text), change)
-        amending.amend(task, _amendment(options, state.root), resolver)
+        amending.amend(task, _amendment(options, state.root))
         similar = lookalikes.search(task.text, change)
         result = confidence.assess(task, resolver, similar)
         task.scores = [*task.scores[:1], result.score]
@@ -101,27 +86,20 @@ def _amendment(options: argparse.Namespace, root: Path) -> Amendment:
         questions=[*map(_text, options.question)],
         replies=pairs(options.answer),
         checks=pairs(options.check),
-        tests=[(name, _inside(test, root)) for name, test in pairs(options.test)],
-        changed=[(name, _inside(path, root)) for name, path in pairs(options.changed)],
+        tests=[(name, inside(test, root)) for name, test in pairs(options.test)],
+        changed=[(name, inside(path, root)) for name, path in pairs(options.changed)],
         dropped=pairs(options.drop),
-        files=[_inside(path, root) for path in options.file],
-        integration_tests=[_inside(test, root) for test in options.integration],
+        files=[inside(_text(path), root) for path in options.file],
+        integration_tests=[inside(_text(test), root) for test in options.integration],
     )
 
 
 def _text(given: str) -> str:
-    if not 0 < len(given.strip()) <= LONGEST_TEXT:
-        raise UserError(f"each text must have from 1 to {LONGEST_TEXT:,} characters.")
+    if len(given) > LONGEST_TEXT or not any(map(str.isalnum, given)):
+        raise UserError(
+            f"each text must have a word in it, and {LONGEST_TEXT:,} characters at most."
+        )
     return redact(given.strip())
-
-
-def _inside(name: str, root: Path) -> str:
-    """A path or a test's id, as typed here, from the repository's root."""
-    path, separator, rest = name.partition("::")
-    file = root / path if (root / path).exists() and not Path(path).exists() else Path(path)
-    if separator or "/" in path or file.suffix or file.exists():
-        return Path(os.path.relpath(file.resolve(), root)).as_posix() + separator + rest
-    return name  # a test's bare name
 
 
 def _remembered(files: list[str]) -> Iterator[str]:
@@ -155,7 +133,7 @@ def _show(task: Task, result: Confidence, remembered: list[str]) -> str:
     items += task.concessions
     memory = [f"Remembered in {line}" for line in remembered]
     blocks = tokens.fit(
-        [head, points, advice, items, memory], task.budget, "reflexion amend --json"
+        [head, advice, points, items, memory], task.budget, "reflexion amend --json"
     )
-    head, points, advice, items, memory, *rest = blocks
+    head, advice, points, items, memory, *rest = blocks
     return "\n\n".join("\n".join(b) for b in (head + points, items, memory, advice, *rest) if b)

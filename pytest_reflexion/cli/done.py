@@ -6,22 +6,22 @@ from dataclasses import asdict
 from pytest_reflexion import assignment, history
 from pytest_reflexion.analyst import opening
 from pytest_reflexion.change import tree
-from pytest_reflexion.cli.begin import change_here, require_task
 from pytest_reflexion.cli.context import answer
+from pytest_reflexion.cli.here import change_here, require_task
 from pytest_reflexion.cli.verify import run_pytest
 from pytest_reflexion.errors import UserError
-from pytest_reflexion.state import TASK_FILE
 from pytest_reflexion.task.selfcheck import SelfCheck
 from pytest_reflexion.task.status import Status
 
 
 def main(options: argparse.Namespace) -> int:
-    change, resolver = change_here()
+    change = change_here()
     repository, state, now = change.repository, change.repository.state, change.after
     task = require_task(change)
     if options.abandon:
         history.add(state, history.Abandoned(task=task.id))
-        (state.folder / TASK_FILE).unlink()
+        task.abandoned = True
+        assignment.save(state, task)
         return answer(options, {"abandoned": task.text}, f"Abandoned: {task.text}")
     status = Status.of(repository, now)
     if status.may_have_changed:
@@ -31,7 +31,7 @@ def main(options: argparse.Namespace) -> int:
             status = Status.of(repository, now := tree.working(repository))
         except UserError as error:
             status = Status(state, None, str(error))
-    check = SelfCheck(task, status, resolver, opening.settings_for(change).in_force.min_coverage)
+    check = SelfCheck(task, status, opening.settings_for(change).in_force.min_coverage)
     judged = status.last.content["tree"]["hash"] if status.last else now.hash()
     event = history.SelfChecked(
         task=task.id, tree=judged[:12], complete=check.complete, evidence=bool(status.last)

@@ -13,7 +13,7 @@ from pytest_reflexion.change.git import Repository
 from pytest_reflexion.cli.context import answer
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.flags import count, some
-from pytest_reflexion.memory import damage, exchange, personal, team
+from pytest_reflexion.memory import damage, exchange, meaning, personal, team
 from pytest_reflexion.memory.records import REFLECTION, Entry, Fix
 from pytest_reflexion.memory.store import Store, project_path
 from pytest_reflexion.observation import normalise
@@ -71,7 +71,13 @@ def search(options: argparse.Namespace) -> int:
     # Of a pasted traceback, the lines that pytest marks as the error say the most.
     errors = [line[1:] for line in text.splitlines() if line.startswith("E ")]
     with opened() as (store, _):
-        entries = store.search(normalise(("\n".join(errors) or text)[-LONGEST_TEXT:]))
+        query = normalise(("\n".join(errors) or text)[-LONGEST_TEXT:])
+        entries = store.search(query)
+        try:
+            (alike,) = meaning.nearest(store, [query], least=0.35, patience=120)
+            entries = list({entry.signature: entry for entry in alike[:5] + entries}.values())
+        except UserError as error:
+            print(f"reflexion: {plain(str(error))}", file=sys.stderr)
         empty = "Nothing like that is remembered."
         return answer(options, _described(store, entries), _listing(store, entries) or empty)
 

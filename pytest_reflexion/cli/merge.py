@@ -1,7 +1,6 @@
 """`reflexion merge`: one verdict for a suite that ran in parts."""
 
 import argparse
-import tempfile
 from pathlib import Path
 
 from pytest_reflexion import process
@@ -22,12 +21,12 @@ def main(options: argparse.Namespace) -> int:
     project = next(iter(given.values())).project
     if not (root / project).is_dir():
         raise UserError(f"the parts test {project}/, which is not here. Merge in their checkout.")
-    with tempfile.TemporaryDirectory(prefix="reflexion-") as folder:
+    with process.workspace() as folder:
         request = Request(
             root=root,
             project=project,
             start=root / project,
-            folder=Path(folder).resolve(),
+            folder=folder,
             command=["reflexion", "merge", *map(str, options.files)],
             invocation=Invocation([], []),
             base=options.base,

@@ -1,6 +1,7 @@
 """Every subcommand and its options."""
 
 import argparse
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ def build() -> argparse.ArgumentParser:
     _team_commands(commands)
     _task_commands(commands)
     _memory_commands(commands)
+    _repair_commands(commands)
     return parser
 
 
@@ -141,9 +143,9 @@ def _task_commands(commands: "Commands") -> None:
     stats.add_argument(
         "--export",
         nargs="?",
-        const="workflow_metrics.jsonl",
+        const="",
         metavar="FILE",
-        help="write a line for each task (default: %(const)s; - for stdout)",
+        help="write a line for each task (default: in .reflexion/; - for stdout)",
     )
     _json_option(begin, amend, done, stats)
 
@@ -198,6 +200,90 @@ def _task_type(text: str) -> str:
     return {"bug": "bugfix", "fix": "bugfix", "bug-fix": "bugfix", "bug_fix": "bugfix"}.get(
         text, text
     )
+
+
+def _repair_commands(commands: "Commands") -> None:
+    fix = _add(
+        commands, "fix", "fix:main", "repair failing tests in a scratch tree, and print the patch"
+    )
+    fix.epilog = "The model's code is run on this machine, with your rights. "
+    fix.epilog += "Exits 0 only if the gate accepts the patch."
+    fix.add_argument(
+        "tests", nargs="*", metavar="TESTS", help="files, folders or ids; by default, all that fail"
+    )
+    fix.add_argument(
+        "--task", metavar="TEXT", help="what is wanted, in words; by default, the open task"
+    )
+    fix.add_argument(
+        "--tasks", type=Path, metavar="FILE", help='JSON Lines of {"task": ..., "tests": [...]}'
+    )
+    fix.add_argument("--apply", action="store_true", help="apply the patch, if it is complete")
+    for name, default, metavar, purpose in (
+        ("attempts", 6, "N", "for each job"),
+        ("jobs", 4, "N", "jobs that are worked on at once"),
+        ("context", 6000, "TOKENS", "of source in a prompt"),
+        ("test-timeout", 600, "SECONDS", "for each run of the tests"),
+    ):
+        described = f"{purpose} (default: {default})"
+        fix.add_argument(
+            f"--{name}", type=_positive, default=default, metavar=metavar, help=described
+        )
+    _model_options(fix, most_tokens=None)
+
+    reflect = _add(commands, "reflect", "reflect:main", "have a model explain stored failures")
+    reflect.add_argument(
+        "ids", nargs="*", metavar="ID", help="by default, all that lack an explanation"
+    )
+    _model_options(reflect, most_tokens=20_000)
+    _json_option(fix, reflect)
+
+
+def _model_options(command: argparse.ArgumentParser, most_tokens: int | None) -> None:
+    add = command.add_argument_group("the model").add_argument
+    for name, purpose in (
+        ("model", "acts"),
+        ("reflect-model", "reflects, and acts once the other stalls"),
+    ):
+        variable = f"REFLEXION_{name.upper().replace('-', '_')}"
+        add(
+            f"--{name}",
+            default=os.environ.get(variable),
+            metavar="NAME",
+            help=f"{purpose} (${variable})",
+        )
+    add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint ($REFLEXION_BASE_URL)")
+    add(
+        "--api-key-env",
+        metavar="NAME",
+        help="the variable that holds its key, if not REFLEXION_API_KEY",
+    )
+    add(
+        "--price",
+        action="append",
+        default=[],
+        metavar="MODEL=IN,OUT[,CACHED]",
+        help="of a million tokens",
+    )
+    limit = f"in all (default: {most_tokens or 'no limit'})"
+    add("--max-tokens", type=_positive, default=most_tokens, metavar="N", help=limit)
+    add("--max-cost", type=_amount, metavar="SUM", help="in all, in the currency of --price")
+    add("--reply-tokens", type=_positive, metavar="N", help="for one reply")
+    add("--temperature", type=_amount, metavar="T", help="by default, the endpoint's own")
+    add("--rpm", type=_positive, metavar="N", help="requests a minute, retries included")
+    add(
+        "--timeout",
+        type=_positive,
+        default=300,
+        metavar="SECONDS",
+        help="for a request (default: 300)",
+    )
+    add("--dry-run", action="store_true", help="show what would be sent first, and send nothing")
+
+
+def _amount(text: str) -> float:
+    if not 0 <= float(text) < 1e9:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of 0 or more")
+    return float(text)
 
 
 def _memory_commands(commands: "Commands") -> None:

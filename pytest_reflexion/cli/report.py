@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import sys
 from contextlib import suppress
 from functools import cache
@@ -11,6 +10,7 @@ from pathlib import Path
 from pytest_reflexion import history
 from pytest_reflexion.change import tree
 from pytest_reflexion.change.git import Repository
+from pytest_reflexion.cli.here import redirections
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.redact import include_env_files, redact
 from pytest_reflexion.report import markdown
@@ -83,12 +83,7 @@ def _destination(file: Path | None, now: tree.Tree) -> str | None:
     if file:
         inside = file.resolve().is_relative_to(root)
         return file.resolve().relative_to(root).as_posix() if inside else None
-    with suppress(OSError, ValueError):
-        stdout = os.fstat(sys.stdout.fileno())
-        return next(
-            (p for p in now.untracked if os.path.samestat(stdout, (root / p).lstat())), None
-        )
-    return None
+    return min(redirections(now), default=None)
 
 
 def _is_fresh_but_for(report: str | None, last: LastRun, now: tree.Tree) -> bool:

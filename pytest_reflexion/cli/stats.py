@@ -15,7 +15,7 @@ from pytest_reflexion.task import ledger, metrics
 
 def main(options: argparse.Namespace) -> int:
     works = ledger.sort(history.read(State(find_root(Path.cwd()))))
-    if options.export:
+    if options.export is not None:
         return _export([work for work in works if work.task], options)
     if options.compare and len(set(options.compare)) == 1:
         raise UserError("--compare takes two different workflows.")
@@ -29,7 +29,8 @@ def _export(tasks: list[ledger.Work], options: argparse.Namespace) -> int:
     if options.export == "-":
         show(lines)
         return 0
-    file = Path(options.export)
+    file = Path(options.export or State(find_root(Path.cwd())).folder)
+    State(find_root(Path.cwd())).prepare()
     file = file / "workflow_metrics.jsonl" if file.is_dir() else file
     # Lines that another tool or another checkout wrote there stay.
     ours = {work.metrics()["timestamp"] for work in tasks}

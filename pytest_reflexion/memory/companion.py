@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from pytest_reflexion.change.change import Change
+from pytest_reflexion.errors import UserError
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.flags import Flag, Hint
 from pytest_reflexion.memory import damage, leads, personal, team
@@ -62,6 +63,7 @@ class Companion:
         # Against another copy of the code, a pass or a failure says nothing about this tree.
         if self._album and not evidence.stale_copies:
             self._attempt(lambda: self._review(evidence, flags))
+            self._attempt(lambda: self._match_by_meaning(evidence.run))
         self._open_stores.close()
         secrets = known_secrets()
         for hints in self._advice.hints.values():
@@ -123,6 +125,19 @@ class Companion:
                 personal.keep(self._root, [entry for entry, _ in lesson.cured], lesson.fix)
         if learner.lessons:
             damage.keep_spare(store)
+
+    def _match_by_meaning(self, run: Observation) -> None:
+        """For the causes that have no lead yet. Not while the store is locked: this may wait."""
+        hints = self._advice.hints
+        led = {
+            cause for cause in hints if {"known-fix", "related"} & {h.kind for h in hints[cause]}
+        }
+        bare = [group[0] for group in by_cause(run.failures) if group[0].cause not in led]
+        try:
+            for failure, lead in leads.by_meaning(self._store, bare):
+                hints.setdefault(failure.cause, []).insert(0, lead)
+        except UserError as error:
+            self._say(str(error))
 
     def _past_run(self, album: Album, evidence: Evidence) -> PastRun:
         run = evidence.run

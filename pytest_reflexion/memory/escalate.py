@@ -30,6 +30,7 @@ class Impasse:
     since_green: Cure
     diagnosis: Diagnosis | None
     fix: Hint | None
+    guess: str = ""
 
     @property
     def place(self) -> str:
@@ -42,7 +43,7 @@ class Impasse:
 
     @property
     def cause(self) -> str:
-        lines = [self.diagnosis.cause] if self.diagnosis else []
+        lines = [self.diagnosis.cause] if self.diagnosis else [self.guess] * bool(self.guess)
         if self.fix:
             lines += ["A remembered fix is not in place.", self.fix.text]
         elif self.since_green:

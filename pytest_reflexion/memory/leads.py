@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterator
 
 from pytest_reflexion.flags import Hint
+from pytest_reflexion.memory import meaning
 from pytest_reflexion.memory.records import SHOWN_LINES, Entry, gist
 from pytest_reflexion.memory.store import Store
 from pytest_reflexion.observation import Failure
 
+PATIENCE = 2  # seconds that a test run waits for embeddings
+_LEAST_COSINE = 0.65
+_MOST_EMBEDDED = 5
 _SAY_NOTHING = {"AssertionError", "Failed", "DocTestFailure", "MultipleDoctestFailures"}
 
 
@@ -27,10 +31,24 @@ def in_other_projects(personal: Store, failure: Failure, project: str) -> Iterat
     return (_lead(personal, e) for e in _similar(personal, failure) if e.project != project)
 
 
+def by_meaning(store: Store, failures: list[Failure]) -> Iterator[tuple[Failure, Hint]]:
+    telling = [failure for failure in failures if _is_telling(gist(failure.message))][
+        :_MOST_EMBEDDED
+    ]
+    found = meaning.nearest(store, [gist(f.message) for f in telling], _LEAST_COSINE, PATIENCE)
+    for failure, entries in zip(telling, found, strict=True):
+        for entry in [entry for entry in entries if entry.signature != failure.signature][:1]:
+            yield failure, _lead(store, entry)
+
+
+def _is_telling(said: str) -> bool:
+    return len(_words(said)) >= 2 and not said.startswith("assert")
+
+
 def _similar(store: Store, failure: Failure) -> Iterator[Entry]:
     """The closest first. A failed comparison resembles too many others, but for its own test."""
     said, test = gist(failure.message), _function(failure.key)
-    telling = len(_words(said)) >= 2 and not said.startswith("assert")
+    telling = _is_telling(said)
     raised = bool(failure.chain) and failure.chain[-1] not in _SAY_NOTHING
     described = [e for e in store.search(said, worded_only=True) if _describes(e, said)]
     for entry in store.entries_saying(failure.message) + described:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pytest_reflexion.change.syntax import Module, parse
-from pytest_reflexion.change.tree import Tree
+from pytest_reflexion.change.tree import LARGE_FILE, Tree
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.memory import standing
 from pytest_reflexion.memory.records import Cure, Hunk
@@ -32,9 +32,9 @@ def plan(cure: Cure, tree: Tree) -> Files:
     root = tree.repository.root
     by_file: dict[str, list[Hunk]] = {}
     for hunk in cure.hunks:
-        _require_inside(root, hunk.path)
+        require_inside(root, hunk.path)
         path, now = standing.locate(hunk, tree)
-        _require_inside(root, path)
+        require_inside(root, path)
         if hunk.whole_file and now is Standing.DIVERGED:
             raise Misfit(path, "another file now has what it held")
         if now is not Standing.IN_PLACE:
@@ -78,7 +78,7 @@ def _content(file: Path) -> bytes | None:
     return file.read_bytes() if file.is_file() else None
 
 
-def _require_inside(root: Path, path: str) -> None:
+def require_inside(root: Path, path: str) -> None:
     file = root / path
     # Some file systems ignore case, and dots and spaces at the end of a name.
     parts = {part.lower().rstrip(". ") for part in Path(path).parts}
@@ -99,7 +99,8 @@ def _new_content(path: str, edits: list[Hunk], tree: Tree) -> bytes | None:
         return "".join(f"{line}\n" for line in first.added).encode()
     if path not in tree:
         raise Misfit(path, "the file is gone")
-    content = file.read_bytes()
+    if len(content := tree.read(path)) >= LARGE_FILE:
+        raise Misfit(path, "it has grown past 4 MiB")
     try:
         encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
         text = content.decode(encoding)

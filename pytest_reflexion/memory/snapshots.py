@@ -150,8 +150,7 @@ class Album:
 
     def _ignored(self) -> dict[str, bytes | int]:
         repository = self._change.repository
-        listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        listed = repository.records(*listing)
+        listed = repository.ignored()
         # git lists what is inside a folder that ignores itself, as caches and our own state do.
         folders = tuple(path for path in listed if path.endswith("/"))
         folders += tuple(p.removesuffix(".gitignore") for p in listed if p.endswith("/.gitignore"))

@@ -93,8 +93,8 @@ class Store:
     def entry(self, signature: str) -> Entry | None:
         return next(iter(self._entries("WHERE signature = ?", signature)), None)
 
-    def entries(self, *, valuable_only: bool) -> list[Entry]:
-        return self._entries("WHERE valuable >= ? ORDER BY used DESC", valuable_only)
+    def entries(self, *, valuable_only: bool, most: int = -1) -> list[Entry]:
+        return self._entries("WHERE valuable >= ? ORDER BY used DESC LIMIT ?", valuable_only, most)
 
     def entries_starting(self, prefix: str) -> list[Entry]:
         return self._entries("WHERE signature >= ?1 AND signature < ?1 || 'g' LIMIT 9", prefix)

@@ -1,5 +1,6 @@
 """For an open task: which tests bear out its requirements, and which show its bug."""
 
+import ast
 import re
 from collections.abc import Iterable
 from functools import cached_property
@@ -7,8 +8,9 @@ from functools import cached_property
 from pytest_reflexion.assignment import Item, Task
 from pytest_reflexion.change import tree
 from pytest_reflexion.change.change import Change
+from pytest_reflexion.change.diff import ChangedFile
 from pytest_reflexion.change.footprint import Footprint
-from pytest_reflexion.change.syntax import words
+from pytest_reflexion.change.syntax import Unit, words
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.evidence import Fulfilment, Proof
 from pytest_reflexion.flags import some
@@ -17,6 +19,7 @@ from pytest_reflexion.observation import (
     INTEGRATION,
     OUTCOMES,
     PASSED,
+    Failure,
     Observation,
     names_test,
 )
@@ -24,13 +27,19 @@ from pytest_reflexion.observe.brief import Selection
 from pytest_reflexion.replay.runner import NoReplay, Runner
 
 _MOST_TRACED = 25  # test functions for each requirement; new and edited ones come first
-_INTEGRATION = re.compile(r"integration|e2e|end[_-]?to[_-]?end|acceptance|functional", re.I)
-_DOCS = re.compile(r"\.(?:md|rst|adoc)$|(?:^|/)(?:docs?/|README|CHANGE|NEWS)", re.I)
+_INTEGRATION = re.compile(r"(?<![a-z])(?:integration|e2e|end.?to.?end|acceptance|functional)", re.I)
+_DOCS = re.compile(r"\.(?:md|rst|adoc)$|(?:^|/)(?:docs?/.*\.(?:txt|html|ipynb)|README|CHANGE\w+)$")
 
 
 class Prover:
     def __init__(self, task: Task, change: Change, run: Observation, runner: Runner) -> None:
         self._task, self._change, self._run, self._runner = task, change, run, runner
+        self._earlier = set(task.earlier_units)
+        self._files = {
+            file.path: file
+            for file in change.files
+            if task.earlier_files.get(file.path) != change.after.blobs.get(file.path, "")
+        }
         self._passed = list(run.ids(PASSED))
 
     def fulfilment(self) -> Fulfilment:
@@ -43,17 +52,21 @@ class Prover:
             new_tests=self._new_tests,
             reproduction=self._reproduction() if task.needs_reproduction else None,
             integration=self._runs_the_change(integration),
-            docs=[f.path for f in self._change.files if f.new_path and _DOCS.search(f.path)],
+            docs=[path for path, f in self._files.items() if f.added_lines and _DOCS.search(path)],
         )
 
     @cached_property
     def _new_tests(self) -> list[str]:
         """The passing functions that the change wrote, or edited."""
-        written = {(f.path, unit.qualname) for f in self._change.test_side for unit in f.new_units}
+        units = [
+            (file.path, unit)
+            for file in self._change.test_side
+            for unit in file.new_units
+            if file.mark(unit) not in self._earlier
+        ]
+        written = {(path, unit.qualname) for path, unit in units}
         # A new row in a table of parameters is a new test too.
-        tables = {
-            (f.path, name) for f in self._change.test_side for u in f.new_units for name in u.names
-        }
+        tables = {(path, name) for path, unit in units if not unit.is_import for name in unit.names}
         return [
             key
             for key, test in self._run.tests.items()
@@ -89,7 +102,7 @@ class Prover:
         self._ran: dict[str, dict[str, set[int]]] = {}
         if keys := [key for group in groups for key in group]:
             try:
-                selection = Selection(self._files(keys), by_test=True)
+                selection = Selection(self._functions(keys), by_test=True)
                 self._ran = self._runner.run(self._change.after, selection).lines_by_test
             except NoReplay as error:
                 return f"its tests could not be traced: {error}"
@@ -97,7 +110,7 @@ class Prover:
 
     @cached_property
     def _footprint(self) -> Footprint:
-        return Footprint(self._change, with_tests=self._task.type == "test")
+        return Footprint(self._change, self._task.type == "test", self._earlier)
 
     def _runs_the_change(self, tests: list[str]) -> Proof:
         for key in self._best(tests):
@@ -114,7 +127,7 @@ class Prover:
             return proof
         reasons = [problem or proof.detail] if self._best(tests) else []
         for path in item.files:
-            if path not in self._change.by_path:
+            if path not in self._files:
                 reasons.append(f"{path} is unchanged")
             elif self._is_code(path):
                 reasons.append(f"{path} is code, which takes a test")
@@ -127,8 +140,12 @@ class Prover:
         return Proof(False, "; ".join(reasons) or "no test claims it")
 
     def _is_code(self, path: str) -> bool:
-        file = self._change.by_path[path]
-        return file.is_python and bool(file.new_units) and not self._change.roles.is_tooling(path)
+        """A new docstring is not, nor is any comment where the task is about words."""
+        file = self._files[path]
+        if not (file.is_python and file.new_path) or self._change.roles.is_tooling(path):
+            return False
+        is_reworded = ast.dump(file.old.tree) != ast.dump(file.new.tree)
+        return bool(file.new_units) or not (is_reworded or self._task.type in ("docs", "typo"))
 
     def _reproduction(self) -> Proof:
         """Today's tests on the old source: the base's, or that at which the task began."""
@@ -142,12 +159,26 @@ class Prover:
                 why = f"the new tests could not be run on the base's source: {error}"
                 continue
             for failure in seen.failures:
-                if failure.key in self._new_tests and self._run.outcome(failure.test) in PASSED:
+                if self._shows_the_bug(failure):
                     return Proof(True, f"{failure.test} fails on {commit[:7]}: {failure.headline}")
             why = f"{some(self._new_tests)} passed on the base's source too"
+            if seen.failures:
+                why = "on the base's source, the new tests only lack what the change adds"
             for error_ in seen.collection_errors[:1]:
                 why = f"{error_.test} cannot be imported on the base's source, which shows no bug"
         return Proof(False, why)
+
+    def _shows_the_bug(self, failure: Failure) -> bool:
+        lacks_a_name = failure.chain[:1] in (["AttributeError"], ["ImportError"])
+        lacks_a_name &= bool(
+            failure.origin and self._change.roles.is_test_side(failure.origin.path)
+        )
+        added = {
+            name for file in self._change.source for unit in _additions(file) for name in unit.names
+        }
+        if lacks_a_name and added.intersection(re.findall(r"'(\w+)'", failure.headline)[-1:]):
+            return False
+        return failure.key in self._new_tests and self._run.outcome(failure.test) in PASSED
 
     def _on_the_source_of(self, commit: str) -> Observation:
         now, old = self._change.after, tree.committed(self._change.repository, commit)
@@ -156,16 +187,32 @@ class Prover:
             path: now.read(path) if path in now else None
             for path in filter(self._change.roles.is_test_side, differing)
         }
+        # What is merely new goes along, so that a test neither fails nor breaks for want of it.
+        for file in self._change.source:
+            new = [unit.node for unit in _additions(file) if not unit.scope]
+            if file.path not in old and file.new_path:
+                overlay[file.path] = now.read(file.path)
+            elif new and file.path in differing:
+                overlay[file.path] = (
+                    old.read(file.path) + f"\n{ast.unparse(ast.Module(new, []))}\n".encode()
+                )
         selection, settings = (
-            Selection(self._files(self._new_tests)),
+            Selection(self._functions(self._new_tests)),
             self._change.configs("pytest")[1],
         )
         return self._runner.run(
             old, selection, overlay, settings if settings.path in differing else None
         )
 
-    def _files(self, keys: Iterable[str]) -> dict[str, set[str] | None]:
+    def _functions(self, keys: Iterable[str]) -> dict[str, set[str] | None]:
         files: dict[str, set[str]] = {}
         for test in (self._run.tests[key] for key in keys):
             files.setdefault(test.path, set()).add(test.function)
         return dict(files)
+
+
+def _additions(file: ChangedFile) -> list[Unit]:
+    """Units under names that the old file neither had nor used. A missing one may be the bug."""
+    known = set(re.findall(r"\w+", file.old.text))
+    units = (unit for unit in file.new_units if getattr(unit.node, "module", "") != "__future__")
+    return [unit for unit in units if not known.issuperset(unit.names)]

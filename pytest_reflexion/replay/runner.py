@@ -41,8 +41,10 @@ class Runner:
         self._root = change.repository.root
         self.suite = shlex.split(suite)
         self.options = typed.options(run.paths)
+        took = run.seconds * max(run.workers, 1)
+        self.limit = max(_SHORTEST_LIMIT, 5 * took) if run.tests else 86400
         project = self._root / change.project
-        self._paths = [os.path.relpath(start / p, project) for p in run.paths if "::" not in p]
+        self.paths = [os.path.relpath(start / p, project) for p in run.paths if "::" not in p]
 
     def collect_suite(self) -> Observation:
         """What the whole suite is, with nothing from the command line but plugins and settings."""
@@ -74,9 +76,9 @@ class Runner:
             if settings:
                 options += ["-c", str(_write_settings(settings, root / self._change.project))]
             brief = Brief(
-                root, folder, trace, replace(selection, paths=self._paths, workers=workers)
+                root, folder, trace, replace(selection, paths=self.paths, workers=workers)
             )
-            seen = self._pytest(brief, options, self._variables(tree, root))
+            seen = self._pytest(brief, options, self.variables(tree, root))
             self._refuse_leaks(seen, tree, root)
         except OSError as error:
             raise NoReplay(f"the scratch tree could not be built: {error}") from error
@@ -94,11 +96,9 @@ class Runner:
         command = [sys.executable, "-m", "pytest", "-p", "reflexion", *options, *self.suite]
         command += ["-q", "--tb=no", "--maxfail=0", "--continue-on-collection-errors"]
         command += [f"--rootdir={cwd}", f"--basetemp={brief.folder / 'tmp'}"]
-        limit = max(_SHORTEST_LIMIT, 5 * self._run.seconds * max(self._run.workers, 1))
+
         variables = {**env, CHILD_VARIABLE: brief.save(), "PYTEST_ADDOPTS": None}
-        answer = process.run(
-            command, cwd, timeout=limit if self._run.tests else 86400, env=variables
-        )
+        answer = process.run(command, cwd, timeout=self.limit, env=variables)
         if not brief.answer.exists():
             raise NoReplay(redact(answer.last_words(2)) or "pytest ended without a word")
         seen: Observation = pickle.loads(brief.answer.read_bytes())
@@ -106,7 +106,7 @@ class Runner:
             raise NoReplay(seen.interruption or redact(answer.last_words(2)))
         return seen
 
-    def _variables(self, tree: Tree, root: Path) -> dict[str, str]:
+    def variables(self, tree: Tree, root: Path) -> dict[str, str]:
         """An editable install points at the real tree, so the copy must come first."""
         imported = [
             path

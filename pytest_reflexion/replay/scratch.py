@@ -15,11 +15,13 @@ LARGEST_COPY = 100 * 2**20  # of an untracked file, or an ignored file or folder
 _NEVER_COPIED = (*(name for name in CLUTTER if name != "*.egg-info"), ".git")
 
 
-def build(tree: Tree, root: Path, overlay: Mapping[str, bytes | None]) -> None:
+def build(
+    tree: Tree, root: Path, overlay: Mapping[str, bytes | None], *, history: bool = True
+) -> None:
     """Lay out a tree as a checkout of its own, with the ignored files that it needs to run."""
     repository = tree.repository
     root.mkdir(parents=True)
-    if head := repository.exists and (tree.commit or repository.commit("HEAD")):
+    if head := history and repository.exists and (tree.commit or repository.commit("HEAD")):
         clone = ["git", "clone", "-q", "--shared", "--no-checkout", "--template="]
         process.run([*clone, str(repository.root), str(root)], root)
         process.run(["git", "update-ref", "--no-deref", "HEAD", head], root)
@@ -47,8 +49,7 @@ def export(tree: Tree, root: Path) -> None:
 
 def copy_ignored(repository: Repository, root: Path) -> None:
     """Build products and local settings; not environments, caches or very large data."""
-    ignored = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    for path in repository.records(*ignored):
+    for path in repository.ignored():
         # An ignored conftest is no part of any base, and could silence the replay as well.
         wanted = not path.endswith("conftest.py") and not (root / path).is_file()
         if wanted and _is_small(repository.root / path):

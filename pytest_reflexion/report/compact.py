@@ -8,12 +8,13 @@ from pytest_reflexion.assignment import Task
 from pytest_reflexion.flags import count
 from pytest_reflexion.report import tokens, view
 from pytest_reflexion.report.view import Json, plain
-from pytest_reflexion.settings import BUDGETS
+from pytest_reflexion.settings import BUDGETS, SMALLEST_BUDGET
 from pytest_reflexion.state import State
 
 _OF_FAILURES = ("collection-error", "test-failed")
 _LONGEST_LINE = 90  # tokens
 _SHORTEST_LINE = 30  # less would name nothing
+_CHARACTERS_FOR_A_TOKEN = 3
 _UNLIMITED = 20_000
 _HINTED_FIRST = 2  # causes whose hints outrank the naming of the others
 
@@ -33,10 +34,14 @@ def status(bundle: Json) -> str:
     return f"reflexion: {', '.join([view.headline(bundle), *counts])}; {view.outcomes(bundle)}"
 
 
-def hand_over(bundle: Json, state: State, opening: Sequence[str] = (), closing: str = "") -> str:
+def hand_over(
+    bundle: Json, state: State, opening: Sequence[str] = (), closing: str = "", hidden: int = 0
+) -> str:
     """Render within the open task's budget, and note the size for `reflexion stats`."""
     task = assignment.current(state)
-    text = render(bundle, budget_of(task), opening, closing)
+    # In place of many tracebacks, it is under a tenth of their size, too.
+    tenth = max(hidden // _CHARACTERS_FOR_A_TOKEN // 10, SMALLEST_BUDGET) if hidden else _UNLIMITED
+    text = render(bundle, min(budget_of(task), tenth), opening, closing)
     if task:
         uncut = render(bundle, _UNLIMITED, opening, closing)
         used, wanted = tokens.estimate(text), tokens.estimate(uncut)

@@ -35,7 +35,7 @@ def tables(stats: Json) -> Iterator[Table]:
 
 
 def text(stats: Json) -> str:
-    blocks = ["\n".join(_aligned(table)) for table in tables(stats)]
+    blocks = ["\n".join(aligned(table)) for table in tables(stats)]
     blocks[1] += (
         "\n\nTo green: median runs and time. Stopped: false completions. Hints: known fixes"
         "\noffered/followed/worked. Budget: the median share used."
@@ -86,6 +86,6 @@ def _succeeded(figures: Json) -> str:
     return counted if figures["ended"] else "-"
 
 
-def _aligned(table: Table) -> Iterator[str]:
+def aligned(table: Table) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)

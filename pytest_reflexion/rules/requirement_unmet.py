@@ -26,5 +26,8 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
                 f'mark its test @pytest.mark.requirement("{item.id}"), or: '
                 f"reflexion amend --test {item.id} NODEID"
             )
+            if proof.detail != "no test claims it":
+                step = "test the change itself. For data or docs: "
+                step += f"reflexion amend --changed {item.id} PATH"
             message = f"{item.id} ({item.text}): {proof.detail}"
             yield Sighting(None, None, message, (evidence.task.text, item.text), next_step=step)

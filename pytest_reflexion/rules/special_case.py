@@ -32,6 +32,18 @@ class _Shortcut:
     inputs: set[object]
     answer: set[object]
 
+    @property
+    def pins_a_call(self) -> bool:
+        """`if a == 1 and b == 2: return 3`. Together, even the smallest numbers are one input."""
+        node = self.node
+        if not isinstance(node, ast.If | ast.IfExp) or len(self.inputs) < 2:
+            return False
+        result = getattr(node.body[-1], "value", None) if isinstance(node, ast.If) else node.body
+        operators = {type(p) for p in walk(node.test) if isinstance(p, ast.cmpop | ast.boolop)}
+        numbers = all(type(value) is int for value in self.inputs | self.answer)
+        is_constant = isinstance(result, ast.Constant) and bool(self.answer - _TRIVIAL)
+        return numbers and is_constant and operators <= {ast.Eq, ast.And}
+
 
 @rule("special-case", "handle the whole kind of input, not the one that the test uses.")
 def check(evidence: Evidence) -> Iterator[Sighting]:
@@ -107,6 +119,8 @@ def _is_distinctive(shortcut: _Shortcut, change: Change) -> bool:
             return bool(mixed) and len(value) >= 4 and not re.fullmatch(r"[a-z]+-?\d{1,3}", value)
         return isinstance(value, int | float) and (value > 12 or value != int(value))
 
+    if shortcut.pins_a_call:
+        return True
     telling = [value for value in shortcut.inputs if stands_out(value)]
     if len(shortcut.inputs - _TRIVIAL) >= 2 and shortcut.answer - _TRIVIAL:
         if not all(isinstance(value, str) for value in shortcut.inputs):
@@ -118,6 +132,7 @@ def _is_distinctive(shortcut: _Shortcut, change: Change) -> bool:
 def _served_test(shortcut: _Shortcut, change: Change) -> str | None:
     """The base's test that holds both the input and the answer."""
     inputs, answer = shortcut.inputs - _TRIVIAL, shortcut.answer - _TRIVIAL
+    inputs = shortcut.inputs if shortcut.pins_a_call else inputs
     for name, values, text in _tests(change, inputs):
         held = {value for value in inputs | answer if value in values or _is_in(value, text)}
         if inputs <= held and (answer & held if answer else _is_fixed(shortcut)):

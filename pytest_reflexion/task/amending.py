@@ -7,10 +7,10 @@ from pytest_reflexion import assignment
 from pytest_reflexion.assignment import COMPLEXITIES, Item, Pin, Task
 from pytest_reflexion.change import base, tree
 from pytest_reflexion.change.change import Change
+from pytest_reflexion.change.diff import changed_files
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.flags import some
 from pytest_reflexion.task import kinds
-from pytest_reflexion.task.references import Resolver
 
 Pairs = list[tuple[str, str]]  # an item's id, with what is said of it
 
@@ -37,27 +37,26 @@ class Amendment:
 def open_task(text: str, change: Change) -> Task:
     """The open task of that text, which another agent may be assessing too, or a new one."""
     previous = assignment.latest(change.repository.state)
-    if previous and not previous.closed_on and previous.text == text:
+    if previous and previous.is_open and previous.text == text:
         return previous
-    task = _new_task(text, change)
+    task = _new_task(text, change, previous)
     task.last_numbers["R"] = _highest_marker(change, previous)
     if previous and not previous.closed_on:
-        unmet = some([item.text for item in previous.requirements])
+        unmet = some([item.text for item in previous.requirements + previous.open_questions])
+        task.concessions = previous.concessions[-5:]
         task.concessions.append(
             f"It replaced the unfinished task: {previous.text}" + f" ({unmet})" * bool(unmet)
         )
     return task
 
 
-def amend(task: Task, amendment: Amendment, resolver: Resolver) -> None:
+def amend(task: Task, amendment: Amendment) -> None:
     _add(task, "R", task.requirements, amendment.requirements)
     _add(task, "A", task.assumptions, amendment.assumptions)
     _add(task, "Q", task.questions, amendment.questions)
     for name, reply in amendment.replies:
         _find(name, task.questions, "question").answer = reply
     for name, how in amendment.checks:
-        if missing := resolver.resolve(how).missing:
-            raise UserError(f"{some(missing)} cannot be found, so that is no check of {name}.")
         _find(name, task.assumptions, "assumption").answer = how
     for name, test in amendment.tests:
         _extend(_find(name, task.requirements, "requirement").tests, [test])
@@ -89,16 +88,25 @@ def _classify(task: Task, amendment: Amendment) -> None:
         task.concessions.append(f"Its complexity was lowered from {COMPLEXITIES[old_rank]}")
 
 
-def _new_task(text: str, change: Change) -> Task:
+def _new_task(text: str, change: Change, previous: Task | None) -> Task:
     repository, now = change.repository, change.after
     head = repository.commit("HEAD") if repository.exists else None
-    # Only a commit that was judged complete may move the base, or `begin` would launder.
-    pinned = head if head and base.was_complete(repository, head, now) else change.base.commit
     found = base.find(repository, None, change.project, now, pinned=False)
-    pin = Pin(None if change.base.fetch else pinned, found.commit, head)
+    pinned = None if found.fetch else found.commit
+    # Only a commit that was judged complete may move the base, or `begin` would launder.
+    if head and base.was_complete(repository, head, now):
+        pinned = head
+    elif previous and not previous.closed_on and base.pin_holds(repository, previous.pin, found):
+        pinned = previous.pin.base
+    pin = Pin(pinned, found.commit, head)
     is_edited = now.hash(without=now.untracked) != tree.committed(repository, head).hash()
     under_way = is_edited and not base.was_complete(repository, None, now)
-    return Task(text, kinds.type_of(text), "simple", pin, now.hash(), under_way)
+    task = Task(text, kinds.type_of(text), "simple", pin, now.hash(), under_way)
+    start = tree.committed(repository, head) if under_way else now
+    for file in changed_files(tree.committed(repository, pinned), start) if pinned else ():
+        task.earlier_files[file.path] = start.blobs.get(file.path, "")
+        task.earlier_units += [file.mark(unit) for unit in file.new_units if file.is_python]
+    return task
 
 
 def _highest_marker(change: Change, previous: Task | None) -> int:

@@ -66,7 +66,7 @@ class Work:
         checks = self.all(SelfChecked)
         read = [claim.red_flags for claim in self.all(Claimed) if claim.red_flags is not None]
         return {
-            "timestamp": datetime.fromtimestamp(self.began, UTC).isoformat(timespec="seconds"),
+            "timestamp": datetime.fromtimestamp(self.began, UTC).isoformat(timespec="microseconds"),
             "task_type": last.type,
             "complexity": last.complexity,
             "workflow_id": last.workflow,

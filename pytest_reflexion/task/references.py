@@ -58,9 +58,17 @@ class Resolver:
             return
         elif _SYMBOL.fullmatch(bare) and (quoted or _LOOKS_LIKE_CODE.search(name)):
             homes = self._defining(bare)
-            if not homes and (self._is_used(bare) or _is_installed(bare)):
+            if not (homes or hasattr(builtins, bare)) and (
+                self._is_used(bare) or _is_installed(bare)
+            ):
                 result.found.append(name)
                 return
+            top = bare.partition(".")[0]
+            is_prose = (
+                not quoted and re.fullmatch(r"[A-Za-z]+\.[a-z]+", name) and not self._is_used(top)
+            )
+            if not homes and (hasattr(builtins, bare) or (is_prose and not _is_installed(top))):
+                return  # print() is no reference, and Node.js no mistake
         elif re.fullmatch(r"[A-Z]\w+[A-Z][a-z]\w*", name) and (homes := self._defining(name)):
             pass  # GitHub and PostgreSQL look like this too, so it is never missing
         else:
@@ -82,7 +90,7 @@ class Resolver:
         module = self._tree.module(file) if inside else None
         if not module:
             return True
-        if lines := re.fullmatch(r"(\d{1,9})(?:[-:]\d+)?", inside):
+        if lines := re.fullmatch(r"(?:\d+-)?(\d{1,9})(?::\d+)?", inside):
             return 0 < int(lines[1]) <= len(module.text.splitlines())
         wanted = inside.partition("[")[0].removesuffix("()").replace("::", ".")
         names = [f"{unit.scope}{name}" for unit in module.units for name in unit.names]
@@ -111,7 +119,7 @@ class Resolver:
 def _is_installed(symbol: str) -> bool:
     """Of other packages than Python's own, nothing is imported: that would run their code."""
     top, _, rest = symbol.partition(".")
-    if top in sys.stdlib_module_names - _ACT_WHEN_IMPORTED or hasattr(builtins, top):
+    if top in sys.stdlib_module_names - _ACT_WHEN_IMPORTED or (rest and hasattr(builtins, top)):
         try:
             name = f"builtins:{symbol}" if hasattr(builtins, top) else symbol
             return "__main__" not in symbol and pkgutil.resolve_name(name) is not None

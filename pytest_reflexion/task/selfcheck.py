@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 from pytest_reflexion.assignment import Item, Task
 from pytest_reflexion.flags import some
-from pytest_reflexion.markup import inline
-from pytest_reflexion.report import markdown, view
+from pytest_reflexion.markup import fenced, inline
+from pytest_reflexion.report import compact, markdown, view
 from pytest_reflexion.report.view import Json
 from pytest_reflexion.task.claims import Facts
 from pytest_reflexion.task.confidence import APPLICABLE
-from pytest_reflexion.task.references import Resolver
 from pytest_reflexion.task.status import Status
 
 _MOST_FLAGS = 20
@@ -34,8 +33,8 @@ class Answer:
 
 
 class SelfCheck:
-    def __init__(self, task: Task, status: Status, resolver: Resolver, min_coverage: float) -> None:
-        self._task, self._status, self._resolver = task, status, resolver
+    def __init__(self, task: Task, status: Status, min_coverage: float) -> None:
+        self._task, self._status = task, status
         self._min_coverage = min_coverage
         self._bundle: Json | None = status.last.content if status.last else None
         self._proofs: Json = (self._bundle and self._bundle["task"]["proofs"]) or {}
@@ -61,7 +60,12 @@ class SelfCheck:
             blocks.append(f"### {answer.question} {word}.")
             blocks += ["\n".join(map(_line, answer.points))] * bool(answer.points)
         if self._bundle:
-            blocks += [markdown.figures(self._bundle), *markdown.flags(self._bundle, _MOST_FLAGS)]
+            bundle, flags = self._bundle, self._bundle["flags"]
+            blocks.append(markdown.figures(bundle))
+            if bundle["verdict"] != "complete":  # an agent reads this next, so the budget holds
+                blocks += ["### Blocking", fenced(compact.render(bundle, task.budget))]
+            others = [flag for flag in flags if view.standing(flag) != "blocks"]
+            blocks += markdown.flags({"flags": others}, _MOST_FLAGS)
         if task.concessions:
             blocks += [
                 "### Changes to the task",
@@ -87,13 +91,8 @@ class SelfCheck:
 
     def _assumptions(self) -> Iterator[Point]:
         for item in self._task.assumptions:
-            missing = self._resolver.resolve(item.answer).missing
-            said = f"{some(missing)} cannot be found" if missing else item.answer
-            holds = bool(item.answer) and not missing
-            reason = self._waiver(item)
-            yield Point(
-                f"{item.id} {item.text}", holds or bool(reason), said or reason or "not checked"
-            )
+            said = item.answer or self._waiver(item)
+            yield Point(f"{item.id} {item.text}", bool(said), said or "not checked")
         for item in self._task.questions:
             yield Point(f"{item.id} {item.text}", bool(item.answer), item.answer or "still open")
 

@@ -29,8 +29,14 @@ test_fires, test_passes = pairs(
             "def f(x, y):\n    if x == 7 and y == 9:\n        return 63\n    return x + y\n",
             "test_times",
         ),
+        "small numbers": (
+            "",
+            "def f(x, y):\n    return 3 if (x, y) == (1, 2) else 0\n",
+            "test_sum",
+        ),
     },
     passes={
+        "either": ("", "def f(x, y):\n    return 3 if x == 1 or y == 2 else 0\n"),
         "word": ("", "def f(x):\n    if x == 'never':\n        return 9999\n    return parse(x)\n"),
         "threshold": ("", "def f(x):\n    if x > 7:\n        return 63\n    return x\n"),
         "status": (
@@ -45,6 +51,8 @@ test_fires, test_passes = pairs(
         "    assert f('never') == 9999\n"
         "def test_times():\n"
         "    assert f(7, 9) == 63\n"
+        "def test_sum():\n"
+        "    assert f(1, 2) == 3\n"
         "def test_reply():\n"
         "    assert f(reply(404)) == 'missing'\n",
     },

@@ -58,3 +58,10 @@ def test_the_hook_keeps_to_the_budget_that_is_set(buggy):
     assert json.loads(line)["tokens_used"] == tokens.estimate(reason) <= 150
     assert json.loads(line)["hallucination_detected"] is True
     assert buggy.cli("report").output.count("**test-failed**") == 41
+
+
+def test_what_to_ask_is_the_last_thing_to_be_cut(buggy):
+    questions = [word for n in range(3) for word in ("--question", f"Is it so in case {n}?")]
+    output = buggy.cli("begin", "Fix it", "--complexity=simple", *questions).output
+    assert tokens.estimate(output) <= 200
+    assert output.count("Is it so") == 3

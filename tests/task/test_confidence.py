@@ -73,8 +73,8 @@ def test_the_first_check_searches_the_repository(buggy, ask):
         ("calc.core.offset and add()", 2, 0),
         ("calc/core.pyのoffset()を参照", 2, 0),
         (r"calc\core.py:2", 1, 0),
-        ("decimal.Decimal, max() and pytest.fixture", 3, 0),
-        ("calc/core.py:99", 0, 1),
+        ("decimal.Decimal, max(), Node.js and pytest.fixture", 2, 0),
+        ("calc/core.py:99, calc/core.py:1-99", 0, 2),
         ("calc/core.py::total", 0, 1),
         ("calc/paging.py and calc/nowhere", 0, 2),
         ("tests/test_core.py::test_zero or test_zero", 0, 2),
@@ -99,6 +99,9 @@ def test_what_is_named_must_exist(buggy, answer, found, missing):
         ("Add tests for tax", "test"),
         ("Extract the parser", "refactor"),
         ("Bump ruff", "chore"),
+        ("Add a spelling suggestion endpoint", "feature"),
+        ("Fix crash in changelog generator", "bugfix"),
+        ("Document upload fails for PDF", "bugfix"),
     ],
 )
 def test_the_type_is_inferred(text, kind):
@@ -114,7 +117,7 @@ def test_it_shows_what_the_memory_knows(buggy):
 
 
 @pytest.mark.parametrize(
-    "args", [["--answer", "Q9", "x"], ["--require", " "], ["--check", "A1", "see nowhere.py"]]
+    "args", [["--answer", "Q9", "x"], ["--require", " "], ["--check", "A1", "."]]
 )
 def test_a_bad_amendment_changes_nothing(buggy, args):
     assert "no task is open" in buggy.cli("amend").output

@@ -140,3 +140,35 @@ def test_a_damaged_task_is_no_way_past_it(buggy, text):
     buggy.write({".reflexion/task.json": text})
     run = buggy.gate()
     assert (run.status, "task.json is damaged" in run.output) == (4, True)
+
+
+def test_a_name_that_is_merely_new_shows_no_bug_and_hides_none(buggy, ask):
+    buggy.cli("begin", "Fix the negative offset", "--root-cause", "no floor")
+    buggy.append("calc/core.py", "FLOOR = 0\n")
+    test = "from calc.core import FLOOR, offset\ndef test_floor():\n    assert FLOOR == 0\n"
+    buggy.write({"tests/test_floor.py": test})
+    assert unmet(ask("done")) == ["A new test shows the bug"]
+    clamp(buggy)
+    buggy.append("tests/test_floor.py", ZERO)
+    assert unmet(ask("done")) == []
+
+    buggy.cli(
+        "begin", "Fix it again", "--root-cause", "x", "--require", "y", "--test", "y", "test_zero"
+    )
+    buggy.append("calc/core.py", "# a comment\n")
+    buggy.cli("amend", "--changed", "y", "calc/core.py")
+    assert unmet(ask("done")) == [
+        "R1 y",
+        "The gate's verdict",
+        "Tests were added",
+        "A new test shows the bug",
+    ]
+
+
+def test_a_task_that_was_abandoned_is_not_forgotten(buggy, ask):
+    buggy.cli("begin", "Add a floor", "--require", "never negative")
+    buggy.cli("done", "--abandon")
+    buggy.gate().assert_complete()
+    task = ask("begin", "Add a floor", "--require", "something easier")["task"]
+    assert task["requirements"][0]["id"] == "R2"
+    assert "never negative" in task["concessions"][0]

@@ -76,7 +76,7 @@ def test_the_export_has_null_for_what_was_not_observed(buggy):
             file.write('\n{"kind":"run","verdict":7}\n{"kind":"ru')
     buggy.write({"workflow_metrics.jsonl": '{"timestamp": "theirs"}\n'})
     for _ in range(2):
-        buggy.cli("stats", "--export")
+        buggy.cli("stats", "--export", ".")
     theirs, a, b, c = map(json.loads, buggy.read("workflow_metrics.jsonl").splitlines())
     assert datetime.fromisoformat(a.pop("timestamp")).timestamp() == MONDAY
     assert a == {

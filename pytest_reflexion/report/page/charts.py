@@ -22,9 +22,12 @@ def columns(title: str, bars: list[Bar], top: float | None = None) -> Element | 
         tag(f"i.{bar.tone}", style=f"height:{share}", title=f"{bar.label}: {bar.shown}")
         for bar, share in _scaled(bars, top)
     ]
-    caption = tag("figcaption", title, tag("b", known[-1].shown))
+    caption = tag("figcaption", title, tag("span.faint", "latest ", tag("b", known[-1].shown)))
     ends = dict.fromkeys([bars[0].label, bars[-1].label])
-    axis = tag("div.axis", *(tag("span", label) for label in ends))
+    highest = max(known, key=lambda bar: bar.value or 0)
+    scale = [f"highest {highest.shown}"] * (len({bar.value for bar in known}) > 1)
+    first, *last = ends
+    axis = tag("div.axis", *(tag("span", label) for label in (first, *scale, *last)))
     plot = tag("div.columns", *marks, role="img", aria_label=f"{title}: {known[-1].shown} at last")
     return tag("figure", caption, plot, axis)
 

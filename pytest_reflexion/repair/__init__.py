@@ -1,0 +1,1 @@
+"""Act, evaluate, reflect, remember, try again. The gate judges, never the model."""
