@@ -46,24 +46,29 @@ class Campaign:
         self._last: Job | None = None  # the one that answers to the gate
 
     def best_patch(self) -> Patch:
-        """At any moment, so that nothing is lost to Ctrl-C. Of two that collide, the first wins."""
+        """At any moment, so that nothing is lost to Ctrl-C."""
+        jobs = sorted(self.jobs, key=lambda job: not job.best.is_solved)
+        return self._last.best.patch if self._last else self._joined(jobs)
+
+    def _joined(self, jobs: list[Job]) -> Patch:
+        """Of two that edit the same lines, the first wins."""
         patch = start = self._survey.trial.patch
-        for job in sorted(self.jobs, key=lambda job: not job.best.is_solved):
-            if job.best.patch != start:
-                patch = patches.combined(self._change.after, patch, job.best.patch, start) or patch
-        return self._last.best.patch if self._last else patch
+        for job in (job for job in jobs if job.best.patch != start):
+            patch = patches.combined(self._change.after, patch, job.best.patch, start) or patch
+        return patch
 
     async def run(self, loop: Loop | None, at_once: int, advance: Callable[[], object]) -> Outcome:
         seats = asyncio.Semaphore(at_once)
 
         async def work(loop: Loop, job: Job) -> None:
-            own = {failure.test for failure in job.failures}
-            others = {failure.test for failure in self._survey.trial.failures} - own
             async with seats:
-                await loop.solve(job, partial(self._on_tests, own=own, others=others))
+                await self._settle(job)
+                await loop.solve(job, partial(self._on_its_tests, job))
             advance()
 
         await asyncio.gather(*(work(loop, job) for job in self.jobs if loop))
+        for job in self.jobs:
+            await self._settle(job)
         outcome = Outcome(self.best_patch(), self.jobs)
         if all(job.best.is_solved for job in self.jobs) and (
             self.jobs or self._survey.trial.is_solved
@@ -77,6 +82,21 @@ class Campaign:
             if job.stalled >= STRIKES and (job.best.failures or self._survey.wanted):
                 outcome.endings.append(self._escalate(job))
         return outcome
+
+    async def _settle(self, job: Job) -> None:
+        """Its failures may be symptoms of a bug that another job has cured by now."""
+        start, suspected = self._survey.trial.patch, {path for path, _ in job.ranked}
+        patch = self._joined([other for other in self.jobs if other.best.is_solved])
+        if not job.best.is_solved and any(
+            patch[p] != start.get(p) for p in patch.keys() & suspected
+        ):
+            if (trial := await self._on_its_tests(job, patch)).is_solved:
+                job.best, job.ending, job.stalled = trial, "", 0
+
+    async def _on_its_tests(self, job: Job, patch: Patch) -> Trial:
+        own = {failure.test for failure in job.failures}
+        others = {failure.test for failure in self._survey.trial.failures} - own
+        return await self._on_tests(patch, own, others)
 
     async def _satisfy_the_gate(self, outcome: Outcome, loop: Loop | None) -> None:
         trial = await self._on_the_gate(outcome.patch)
@@ -137,21 +157,18 @@ class Campaign:
         return next(verdict for judged, verdict in self._verdicts if judged == patch)
 
     def _learn(self, patch: Patch) -> list[Fix]:
-        """Each job is credited with the files that it edited, as they were in the end."""
+        """A job is credited with its own edits, unless the gate judged others in their place."""
         now, start = self._change.after, self._survey.trial.patch
-        mended = {p for p in patch if all(patch[p] != job.best.patch.get(p) for job in self.jobs)}
+        before, whole = patches.applied(now, start), patches.applied(now, patch)
+        judged = patches.as_cure(before, whole)
+        added = {line for hunk in judged.hunks for line in hunk.added}
         learned = []
         for job in self.jobs:
-            files = {path for path, content in job.best.patch.items() if content != start.get(path)}
-            own = {
-                path: patch[path]
-                for path in patch
-                if path in files | (mended if self._last else set())
-            }
-            final = own if self._last else {path: job.best.patch[path] for path in files}
-            cure = patches.as_cure(patches.applied(now, start), patches.applied(now, start | final))
-            learned += [knowledge.learn(self._store, job.failures, cure, job.notes)] if cure else []
-        return learned
+            own = patches.as_cure(before, patches.applied(now, job.best.patch))
+            stands = not self._last and all(added.issuperset(hunk.added) for hunk in own.hunks)
+            if cure := own if stands else judged:
+                learned.append(knowledge.learn(self._store, job.failures, cure, job.notes))
+        return list({fix.id: fix for fix in learned}.values())
 
     def _escalate(self, job: Job) -> str:
         repository = self._change.repository

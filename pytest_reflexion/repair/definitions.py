@@ -6,7 +6,14 @@ Small models seldom manage a SEARCH block, and wrap their code in examples. Thos
 import ast
 import textwrap
 
-from pytest_reflexion.change.syntax import Definition, Function, Module, Unit, is_docstring
+from pytest_reflexion.change.syntax import (
+    Definition,
+    Function,
+    Module,
+    Unit,
+    first_line,
+    is_docstring,
+)
 
 
 def names(code: str) -> set[str]:
@@ -69,6 +76,7 @@ def _put(unit: Unit, given: Module, old: Unit | None, module: Module) -> str:
     if old and isinstance(old.node, ast.ClassDef):
         return module.text  # its members follow, one by one
     if old:
+        new = _with_docstring(new, old, module)
         lines[old.first - 1 : old.last] = textwrap.indent(new, " " * old.node.col_offset).split(
             "\n"
         )
@@ -80,6 +88,20 @@ def _put(unit: Unit, given: Module, old: Unit | None, module: Module) -> str:
     else:
         lines.insert(_end_of_imports(module), new)
     return "\n".join(lines) + "\n"
+
+
+def _with_docstring(new: str, old: Unit, module: Module) -> str:
+    """Models drop it to save words, and it is the user's."""
+    node = next(iter(Module("reply.py", new).tree.body), None)
+    if not (isinstance(node, Function) and isinstance(old.node, Function)):
+        return new
+    first, docstring = node.body[0], old.node.body[0]
+    if is_docstring(first) or not is_docstring(docstring) or first.lineno == node.lineno:
+        return new
+    kept = textwrap.dedent("\n".join(module.lines[docstring.lineno - 1 : docstring.end_lineno]))
+    lines = new.split("\n")
+    lines.insert(first_line(first) - 1, textwrap.indent(kept, " " * first.col_offset))
+    return "\n".join(lines)
 
 
 def _end_of_imports(module: Module) -> int:

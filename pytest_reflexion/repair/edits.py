@@ -88,6 +88,8 @@ def _target(edit: _Edit, change: Change, shown: list[Module]) -> str:
         holding = [m for m in shown if names & {n for unit in m.units for n in unit.names}]
     else:
         holding = [module for module in shown if edit.search.strip() in module.text]
+    # A new definition goes into the likeliest module.
+    holding = holding or [m for m in shown if edit.search is None and m.path.endswith(".py")]
     if not (holding or len(shown) == 1):
         raise Unusable("an edit names no file. Put the file's path on the line above it")
     return (holding or shown)[0].path

@@ -4,6 +4,7 @@ import difflib
 import hashlib
 import io
 import os
+import re
 import tempfile
 import tokenize
 from collections.abc import Iterator
@@ -16,6 +17,10 @@ from pytest_reflexion.memory import hunks
 from pytest_reflexion.memory.records import Cure
 
 Patch = dict[str, bytes]
+
+_MERGE = ("git", "merge-file", "-p", "--diff3", "--marker-size=41")
+_LINES = rb"((?:(?![<|=>]{41}).*\n)*)"
+_BOTH_ADD = re.compile(rb"(?m)^<{41}.*\n%b\|{41}.*\n={41}.*\n%b>{41}.*\n" % (_LINES, _LINES))
 
 
 def applied(tree: Tree, patch: Patch) -> Tree:
@@ -46,10 +51,11 @@ def combined(tree: Tree, ours: Patch, theirs: Patch, ancestor: Patch) -> Patch |
         with tempfile.TemporaryDirectory() as folder:
             for name, version in enumerate(versions):
                 Path(folder, str(name)).write_bytes(version)
-            merge = process.run(["git", "merge-file", "-p", "0", "1", "2"], Path(folder))
-        if merge.status != 0:
+            merge = process.run([*_MERGE, "0", "1", "2"], Path(folder))
+        # Two additions in one place, as of new functions at the end, simply follow each other.
+        result[path], additions = _BOTH_ADD.subn(rb"\1\2", merge.stdout)
+        if merge.status != additions:  # its status is the number of conflicts
             return None
-        result[path] = merge.stdout
     return result
 
 

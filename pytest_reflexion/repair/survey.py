@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pytest_reflexion.errors import UserError
@@ -17,12 +18,12 @@ from pytest_reflexion.observation import (
 )
 from pytest_reflexion.repair import knowledge, suspects
 from pytest_reflexion.repair.job import Job
-from pytest_reflexion.repair.suspects import Place
+from pytest_reflexion.repair.suspects import Place, Spectrum
 from pytest_reflexion.repair.workbench import Files, Trial, Workbench
 from pytest_reflexion.replay.runner import NoReplay
 
 _TRACED_FOR_A_CAUSE = 4  # test functions
-_MOST_TRACED = 40  # of the failing ones, and again of the passing ones
+_MOST_TRACED = 120  # of the failing ones, and again of the passing ones
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,10 @@ class Survey:
 
     def jobs(self) -> list[Job]:
         """Failures whose likeliest places overlap are one job, as are those of one task."""
-        ran = self.trace(self.trial)
+        spectrum = self._trace(self.trial)
         clusters: list[tuple[set[object], list[Failure], Counter[Place]]] = []
         for group in by_cause(self.trial.failures):
-            ranked = suspects.rank(group, ran, self._passing(self.trial), self._change)
+            ranked = suspects.rank(group, spectrum, self._change)
             order = next((o for o in self._orders if o.covers(group[0].test)), self._orders[0])
             marks: set[object] = {order.task} if order.task else {*dict(ranked.most_common(2))}
             for other in [cluster for cluster in clusters if cluster[0] & marks]:
@@ -83,9 +84,7 @@ class Survey:
         failures = trial.failures
         if ranked is None:
             ranked = (
-                suspects.rank(failures, self.trace(trial), [], self._change)
-                if failures
-                else Counter()
+                suspects.rank(failures, self._trace(trial), self._change) if failures else Counter()
             )
         more = f" and {len(failures) - 1} more" * (len(failures) > 1)
         name = failures[0].name + more if failures else "the gate"
@@ -98,29 +97,30 @@ class Survey:
             list(knowledge.hints(self._store, failures, self._change)),
         )
 
-    def trace(self, trial: Trial) -> suspects.Ran:
-        red = [f.key for group in by_cause(trial.failures) for f in group[:_TRACED_FOR_A_CAUSE]]
+    def _trace(self, trial: Trial) -> Spectrum:
+        groups = [list(dict.fromkeys(f.key for f in group)) for group in by_cause(trial.failures)]
+        red = [key for group in groups for key in group[:_TRACED_FOR_A_CAUSE] if "::" in key]
+        failing = {failure.key for failure in trial.failures}
         files: dict[str, set[str]] = {}
-        for key in [
-            *[key for key in dict.fromkeys(red) if "::" in key][:_MOST_TRACED],
-            *self._passing(trial),
-        ]:
+        for key in [*red[:_MOST_TRACED], *self._passing(trial, failing)] if red else ():
             files.setdefault(key.partition("::")[0], set()).add(key.rpartition("::")[2])
-        try:
-            return (
+        ran: suspects.Ran = {}
+        with suppress(NoReplay):  # the traceback and the change still say where to look
+            ran = (
                 self._bench.run(trial.patch, dict(files), by_test=True).lines_by_test
                 if files
                 else {}
             )
-        except NoReplay:
-            return {}  # the traceback and the change still say where to look
+        return Spectrum(ran, failing, self._change.after)
 
-    def _passing(self, trial: Trial) -> list[str]:
-        """Neighbours of the failing tests, evenly spread."""
+    def _passing(self, trial: Trial, failing: set[str]) -> list[str]:
+        """Neighbours of the failing tests, evenly spread. Long tables would take too long."""
         paths = {failure.path for failure in trial.failures}
-        tests = self._seen.tests.items()
         keys = [
-            key for key, test in tests if test.path in paths and set(test.cases.values()) <= PASSED
+            key
+            for key, test in self._seen.tests.items()
+            if test.path in paths and key not in failing and len(test.cases) <= 100
+            if set(test.cases.values()) <= PASSED
         ]
         return keys[:: len(keys) // _MOST_TRACED + 1]
 

@@ -4,7 +4,7 @@ import ast
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.roles import imported_modules
@@ -21,16 +21,31 @@ _SHORT_FILE = 80  # lines; such a file is shown whole
 _MOST_FILES = 6
 
 
-def rank(
-    failures: list[Failure], ran: Ran, passing: Iterable[str], change: Change
-) -> Counter[Place]:
+class Spectrum:
+    """Which functions each traced test ran."""
+
+    def __init__(self, ran: Ran, failing: set[str], tree: Tree) -> None:
+        self._places = {key: _places(lines, tree) for key, lines in ran.items()}
+        self._failing = failing
+        self._green = self._hits(self._places.keys() - failing)
+
+    def suspicion(self, keys: set[str]) -> dict[Place, float]:
+        """For what these failing tests ran. One bug has many symptoms, so the others count too."""
+        own, overall = self._ochiai(keys), self._ochiai(self._failing)
+        return {place: score / 2 + overall[place] for place, score in own.items()}
+
+    def _ochiai(self, keys: set[str]) -> dict[Place, float]:
+        traced, red = len(keys & self._places.keys()), self._hits(keys)
+        return {p: hits / math.sqrt(traced * (hits + self._green[p])) for p, hits in red.items()}
+
+    def _hits(self, keys: set[str]) -> Counter[Place]:
+        return Counter(place for key in keys for place in self._places.get(key, ()))
+
+
+def rank(failures: list[Failure], spectrum: Spectrum, change: Change) -> Counter[Place]:
     """What the failing tests run and the passing ones do not, what raised, and what was changed."""
-    tree, keys = change.after, {failure.key for failure in failures}
-    red = Counter(place for key in keys for place in _places(ran.get(key, {}), tree))
-    green = Counter(place for key in passing for place in _places(ran.get(key, {}), tree))
-    scores: dict[Place, float] = {  # Ochiai's coefficient
-        place: hits / math.sqrt(len(keys) * (hits + green[place])) for place, hits in red.items()
-    }
+    tree, scores = change.after, spectrum.suspicion({failure.key for failure in failures})
+    red = set(scores)
 
     def raise_by(points: float, place: Place) -> None:
         scores[place] = scores.get(place, 0) + points
@@ -43,7 +58,7 @@ def rank(
         name for path in {f.path for f in failures} for name in imported_modules(tree, path)
     }
     for path in (path for path in change.source_files if tree.module_name(path) in imported):
-        raise_by(0.05, (path, ""))
+        raise_by(0.5 if path in failures[0].message else 0.15, (path, ""))
     reached = {path for path, _ in scores}
     for file in (file for file in change.files if file.new_path):
         for unit in file.new_units if file.is_python else ():

@@ -1,5 +1,6 @@
 """Try patches in scratch trees. The user's own is only ever read."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -114,6 +115,8 @@ class Workbench:
             if not State(root).bundle.exists():
                 raise UserError(f"the gate left no verdict: {redact(result.last_words(2))}")
             judged = LastRun.load(root)
+        for flag in judged.flags:
+            flag.message = flag.message.replace(f"{root}{os.sep}", "")
         judged.state = change.repository.state
         judged.apply_waivers()
         judged.content["base"]["name"] = change.base.name

@@ -106,3 +106,11 @@ def test_git_applies_the_patch_that_is_printed(project, old, new):
     diff = patches.unified(change_in(project).after, {"a b.txt": new, "é.py": new})
     assert project.run("git", "apply", stdin=diff).status == 0
     assert (project.root / "a b.txt").read_bytes() == (project.root / "é.py").read_bytes() == new
+
+
+def test_a_docstring_that_the_model_drops_is_kept():
+    old = (
+        'class A:\n    def f(self):\n        """Say.\n\n        More.\n        """\n        pass\n'
+    )
+    new = definitions.merged(Module("a.py", old), "def f(self):\n    return 1\n")
+    assert new == old.replace("pass", "return 1")
