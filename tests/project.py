@@ -8,6 +8,8 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+from pytest_reflexion.bundle import Bundle
+
 CALC = {
     ".gitignore": "__pycache__/\n",
     # mypy takes seconds on a cold cache, so only the tests about it switch it on.
@@ -150,6 +152,8 @@ class Project:
     def gate(self, *args, **options):
         run = self.pytest("--reflexion", *args, **options)
         assert "INTERNALERROR" not in run.output, run.output
+        if run.bundle and "reflexion: " + run.bundle.get("verdict", "?").upper() in run.output:
+            assert Bundle.model_validate(run.bundle).model_dump().keys() == run.bundle.keys()
         return run
 
     def cli(self, *args, **options):

@@ -1,6 +1,7 @@
 """The analyst's end of the conversation that `link` describes."""
 
 import gc
+import importlib.util
 import os
 import pickle
 import queue
@@ -20,6 +21,7 @@ from pytest_reflexion.state import FOLDER, State
 
 def main() -> None:
     gc.disable()  # a short life, spent building syntax trees that are all needed to its end
+    sys.setswitchinterval(0.0005)  # or the checkers' threads wait for our imports, step by step
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     request: Request = pickle.load(sys.stdin.buffer)
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -27,10 +29,11 @@ def main() -> None:
     listener.start()
     try:
         begun = opening.begin(request)
-        from pytest_reflexion.analyst.assessment import Assessment  # while the checkers run
+        _answer(answers, begun.ready())
+        _import_coverage_bare()
+        from pytest_reflexion.analyst.assessment import Assessment  # while the tests run
 
         assessment = Assessment(request, begun)
-        _answer(answers, assessment.ready())
         assessment.prepare()
         _answer(answers, assessment.conclude(inbox.get()))
     except UserError as error:
@@ -38,6 +41,12 @@ def main() -> None:
     except Exception as error:
         _answer(answers, _apology(error, request))
     listener.join()
+
+
+def _import_coverage_bare() -> None:
+    """We need only its parser. Its `__init__` would load the tracers and every report."""
+    if "coverage" not in sys.modules and (spec := importlib.util.find_spec("coverage")):
+        sys.modules["coverage"] = importlib.util.module_from_spec(spec)
 
 
 def _listen(request: Request, inbox: queue.SimpleQueue[Any]) -> NoReturn:

@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 from pytest_reflexion import assignment, gate, history, waivers
-from pytest_reflexion.analyst import measuring, outputs
-from pytest_reflexion.analyst.link import Conclusion, Ending, Ready, Request
+from pytest_reflexion.analyst import bundling, measuring, outputs
+from pytest_reflexion.analyst.link import Conclusion, Ending, Request
 from pytest_reflexion.analyst.opening import Opening
 from pytest_reflexion.analyst.witnesses import Witnesses
 from pytest_reflexion.change import base, members, tree
@@ -16,7 +16,6 @@ from pytest_reflexion.collect.coverage import Analysis
 from pytest_reflexion.collect.settings import of_git, of_pytest, tools
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.evidence import Coverage, Evidence, Partial, Parts
-from pytest_reflexion.memory.companion import Companion
 from pytest_reflexion.observation import Observation, Test
 from pytest_reflexion.replay.promises import Inquiry
 from pytest_reflexion.replay.proofs import Prover
@@ -32,14 +31,8 @@ class Assessment:
         self._request, self._change, self._checks = request, opening.change, opening.checks
         self._settings = opening.settings
         self._state = opening.change.repository.state
-        gate.check_rule_names(opening.settings.proposed)
-        self._memory = Companion(opening.change, request.start)
-        self._task = assignment.current(self._state)
+        self._memory, self._task = opening.memory, assignment.current(self._state)
         self._analysis = Analysis(opening.change)
-
-    def ready(self) -> Ready:
-        notices = [f"warning: {path}: {message}" for path, _, message in self._memory.undone]
-        return Ready(self._memory.watched, [plain(notice) for notice in notices])
 
     def prepare(self) -> None:
         """Use the time while the tests run, for all that does not depend on their results."""
@@ -47,7 +40,6 @@ class Assessment:
             importlib.import_module("pytest_reflexion.analyst.shards")
             return
         self._memory.prepare()
-        importlib.import_module("pytest_reflexion.analyst.bundling")
         if not self._request.memory_only:
             self._setting_changes = tools.compare(self._change, self._request.folder)
             if self._settings.in_force.coverage:
@@ -55,8 +47,6 @@ class Assessment:
         self._state.trim()
 
     def conclude(self, ending: Ending, parts: Parts | None = None) -> Conclusion:
-        from pytest_reflexion.analyst import bundling  # pydantic: imported by `prepare`
-
         run, request = ending.observation, self._request
         change = self._change.knowing({t.path for t in run.tests.values() if not _in_source(t)})
         if request.shard:
@@ -68,21 +58,18 @@ class Assessment:
         witnesses.update(flags)
         advice = self._memory.review(evidence, flags)
         written = outputs.written(self._change, final, run)
-        bundle = bundling.build(request, evidence, flags, advice, final, written)
-        content = bundle.model_dump(mode="json")
+        content = bundling.build(request, evidence, flags, advice, final, written)
         if run.junit:
-            bundle.notes += junit.add_hints(run.junit, content["failures"])
-            content["notes"] = bundle.notes
+            content["notes"] += junit.add_hints(run.junit, content["failures"])
         terminal = Terminal(ending.width, ending.colour)
         if run.failures or not memory_only:
             try:
-                # Not pydantic's writer, which refuses a path that is not UTF-8.
                 text = json.dumps(content, indent=1, ensure_ascii=False)
                 write_atomically(self._state.bundle, text + "\n")
             except OSError as error:
                 self._state.withdraw_verdict()
                 raise self._state.unwritable(error) from error
-        history.add(self._state, bundling.event(bundle, advice, judged=not memory_only))
+        history.add(self._state, bundling.event(content, advice, judged=not memory_only))
         if request.compact:
             partial = {"verdict": "no verdict", "flags": []} if memory_only else {}
             summary = compact.hand_over(content | partial, self._state, hidden=ending.hidden) + "\n"
@@ -90,12 +77,12 @@ class Assessment:
             summary = (terminal.memory_only if memory_only else terminal.summary)(content)
         if memory_only:
             return Conclusion(False, summary)
-        complete = bundle.verdict == "complete"
-        self._remember(evidence, bundle.tree.hash, written, complete)
+        complete = content["verdict"] == "complete"
+        self._remember(evidence, content["tree"]["hash"], written, complete)
         return Conclusion(complete, summary + github.publish(content, request.root))
 
     def _write_part(self, file: Path, change: Change, run: Observation) -> Conclusion:
-        from pytest_reflexion.analyst import shards  # imported by `prepare`
+        from pytest_reflexion.analyst import shards  # and pydantic: imported by `prepare`
 
         try:
             shards.write(file, change, run, self._request.start)

@@ -1,14 +1,19 @@
 """The first look at the tree. mypy is the slowest part of a run, so it is started first."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from pytest_reflexion import redact, waivers
 from pytest_reflexion.analyst.checks import Checks
-from pytest_reflexion.analyst.link import Request
+from pytest_reflexion.analyst.link import Ready, Request
 from pytest_reflexion.change import base, tree
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.collect.settings import of_gate
+from pytest_reflexion.report.view import plain
+
+if TYPE_CHECKING:
+    from pytest_reflexion.memory.companion import Companion
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,11 @@ class Opening:
     change: Change
     settings: of_gate.GateSettings
     checks: Checks
+    memory: "Companion"
+
+    def ready(self) -> Ready:
+        notices = [f"warning: {path}: {message}" for path, _, message in self.memory.undone]
+        return Ready(self.memory.watched, [plain(notice) for notice in notices])
 
 
 def begin(request: Request) -> Opening:
@@ -24,7 +34,14 @@ def begin(request: Request) -> Opening:
     checks = Checks(change, settings.in_force, request.folder)
     if not (request.may_be_inner_loop or request.shard):  # which need no checks
         checks.start_checkers()
-    return Opening(change, settings, checks)
+    # The first test waits for all that stands here, and the checkers for all that stands above.
+    from pytest_reflexion.memory.companion import Companion
+
+    if settings.proposed.warn:
+        from pytest_reflexion import gate
+
+        gate.check_rule_names(settings.proposed)
+    return Opening(change, settings, checks, Companion(change, request.start))
 
 
 def find_change(repository: Repository, given: str | None, project: str) -> Change:

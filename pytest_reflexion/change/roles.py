@@ -71,6 +71,9 @@ class Roles:
     def in_test_folder(self, path: str) -> bool:
         return any(folder in self.test_folders for folder in folders(posixpath.dirname(path)))
 
+    def is_read_by_source(self, path: str) -> bool:
+        return posixpath.basename(path) in self._named_by_source
+
     def is_tooling(self, path: str) -> bool:
         """Scripts, docs and build files, which no suite is expected to run."""
         if {"migrations", "alembic"} & set(path.split("/")):

@@ -3,9 +3,11 @@
 import argparse
 import asyncio
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from pytest_reflexion import assignment, process
 from pytest_reflexion.analyst import opening
@@ -28,7 +30,7 @@ from pytest_reflexion.repair.survey import Order, Survey
 from pytest_reflexion.repair.workbench import Workbench
 from pytest_reflexion.report.terminal import Terminal
 from pytest_reflexion.report.view import plain
-from pytest_reflexion.state import FOLDER, write_atomically
+from pytest_reflexion.state import FOLDER, find_root, write_atomically
 
 LARGEST_TASK_FILE = 4 * 2**20
 _PATCH_FILE = "fix.patch"
@@ -149,6 +151,8 @@ def _deliver(
     if diff:
         diff = b"# INCOMPLETE: the gate has not accepted this patch.\n" * (not complete) + diff
         write_atomically(state.folder / _PATCH_FILE, diff)
+    else:
+        (state.folder / _PATCH_FILE).unlink(missing_ok=True)
     if applied := bool(options.apply and complete and diff):
         placing.write(state.root, dict(outcome.patch))
     text = diff.decode(errors="replace")
@@ -182,7 +186,9 @@ def _summary(outcome: Outcome, account: Account) -> Iterator[str]:
         attempts = count(sum(len(job.episodes) for job in outcome.jobs), "attempt")
         yield f"{solved} of {count(len(outcome.jobs), 'job')} passed their tests, in {attempts}."
     yield from outcome.endings
-    yield from (f"Remembered: reflexion memory show {fix.id}" for fix in outcome.learned)
+    yield from (
+        f"Remembered. If it is wrong: reflexion memory forget {fix.id}" for fix in outcome.learned
+    )
     yield models.costs(account)
 
 
@@ -193,4 +199,8 @@ def _last_word(complete: bool, applied: bool, has_patch: bool, exact: bool) -> s
         return "Complete, and applied."
     masked = "" if exact else " Parts of it are masked above."
     state = "Complete" if complete else "Incomplete"
-    return f"{state}. Your files are untouched.{masked} To apply: git apply {FOLDER}/{_PATCH_FILE}"
+    root = os.path.relpath(find_root(Path.cwd()))
+    git = "git" if root == "." else f"git -C {root}"
+    return (
+        f"{state}. Your files are untouched.{masked} To apply: {git} apply {FOLDER}/{_PATCH_FILE}"
+    )

@@ -7,13 +7,13 @@ signal lands while coverage.py is saving, as it does about one time in three, th
 import multiprocessing
 import signal
 
-import coverage
-
 _KEY = "reflexion"
 
 
 def protect() -> None:
     """Make SIGTERM wait for this process's measurements to be saved."""
+    import coverage
+
     measure = coverage.Coverage.current()
     if measure is None or not hasattr(signal, "pthread_sigmask"):
         return

@@ -7,7 +7,7 @@ import time
 from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
@@ -17,11 +17,10 @@ from pytest_reflexion.observe.brief import Brief
 from pytest_reflexion.observe.dependencies import DependencyTracer
 from pytest_reflexion.observe.failure import describe
 from pytest_reflexion.observe.locator import Locator, imported_files
+from pytest_reflexion.observe.pertest import PerTestTracer
 from pytest_reflexion.observe.recorder import Recorder
 from pytest_reflexion.observe.selection import Selector
-
-if TYPE_CHECKING:
-    from pytest_reflexion.observe.tracer import Tracer
+from pytest_reflexion.observe.tracer import Tracer
 
 _REPORT_OPTIONS = ("xmlpath", "htmlpath", "report_log", "json_report_file", "log_file", "debug")
 _OUTPUT = "reflexion"
@@ -42,8 +41,6 @@ class Observer:
         if brief.selection:
             config.pluginmanager.register(Selector(brief.selection, self._recorder, self._locator))
             if brief.selection.by_test:
-                from pytest_reflexion.observe.pertest import PerTestTracer  # and with it, coverage
-
                 config.pluginmanager.register(
                     PerTestTracer(self._recorder, self._locator, brief.folder)
                 )
@@ -151,12 +148,11 @@ class Observer:
         """The first cause is the true one: the others follow from it."""
         self.seen.interruption = self.seen.interruption or how
 
-    def _start_tracer(self) -> "Tracer | None":
+    def _start_tracer(self) -> Tracer | None:
         options = vars(self.config.known_args_namespace)  # any plugin may be switched off
         if options.get("usepdb") or options.get("trace") or _is_debugged():
             self.seen.lines = Lines(problem="nothing is traced under a debugger")
             return None
-        from pytest_reflexion.observe.tracer import Tracer  # coverage takes a while to import
 
         # pytest-cov's hook may run before ours or after it, so its options decide.
         with_cov = bool(options.get("cov_source")) and not options.get("no_cov")

@@ -79,7 +79,7 @@ class Campaign:
                 outcome.endings.append(str(error))
         for job in [*self.jobs, *filter(None, [self._last])]:
             outcome.endings += [f"{job.name}: {job.ending}"] * bool(job.ending)
-            if job.stalled >= STRIKES and (job.best.failures or self._survey.wanted):
+            if job.stalled >= STRIKES and job.best.failures:
                 outcome.endings.append(self._escalate(job))
         return outcome
 
@@ -172,7 +172,7 @@ class Campaign:
 
     def _escalate(self, job: Job) -> str:
         repository = self._change.repository
-        stage = Stage.begin((job.best.failures or self._survey.wanted)[0], "")
+        stage = Stage.begin(job.best.failures[0], "")
         stage.attempts = [
             episode.edit for episode in job.episodes if episode.edit and not episode.kept
         ]

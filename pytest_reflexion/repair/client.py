@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,8 @@ except ImportError as error:
 
 RETRIES = 3  # the client's own, which obey Retry-After
 LONGEST_REPLY = 2**18  # characters
+_LONGEST_BACKOFF, _LONGEST_RETRY_AFTER = 9, 121  # seconds that the client may pause for
+_DEADLINE: ContextVar[asyncio.Timeout] = ContextVar("deadline")
 
 
 @dataclass(frozen=True)
@@ -92,8 +95,8 @@ class Client:
         options: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
         create = self._client(model).chat.completions.with_raw_response.create
         try:
-            # The client's time-out starts anew with every byte that trickles in.
-            async with asyncio.timeout(None if self._limiter else self._longest_wait):
+            async with asyncio.timeout(None) as deadline:
+                _DEADLINE.set(deadline)
                 response = await create(model=model, **options)
             return response.http_response.json()
         except openai.BadRequestError as error:
@@ -104,21 +107,27 @@ class Client:
         except (ValueError, RecursionError):
             return None
 
-    @property
-    def _longest_wait(self) -> float:
-        return (RETRIES + 1) * self._manner.timeout + RETRIES * 120  # it obeys so long a pause
-
     def _client(self, model: str) -> openai.AsyncOpenAI:
         async def before_each_request(_: object) -> None:
             """Here, below the client's retries, so that they too are limited and counted."""
+            _allow(None)
             if self._limiter:
                 began = time.monotonic()
                 await self._limiter.acquire()
                 self._account.usage[model].seconds -= time.monotonic() - began
             self._account.usage[model].requests += 1
+            # The client's own time-out starts anew with every byte that trickles in.
+            _allow(self._manner.timeout + _LONGEST_BACKOFF)
+
+        async def after_its_headers(response: Any) -> None:
+            if response.status_code != 200:
+                _allow(self._manner.timeout + _LONGEST_RETRY_AFTER)
 
         if model not in self._clients:
-            hooks = {"request": [before_each_request]}
+            hooks: dict[str, Any] = {
+                "request": [before_each_request],
+                "response": [after_its_headers],
+            }
             self._clients[model] = openai.AsyncOpenAI(
                 base_url=self._endpoint.url,
                 api_key=self._endpoint.key or "none",  # it insists on one
@@ -153,8 +162,16 @@ class Client:
         if status < 400:
             return f"{host} redirects elsewhere ({status}), which is not followed. Check --base-url"
         advice = {404: "Check --base-url and the model's name", 429: "Lower --rpm, or wait"}
+        advice |= dict.fromkeys(
+            [400, 413, 422], "If it is too long, lower --context or --reply-tokens"
+        )
         said = " ".join(redact(error.message).split())[:200]
         return f"{host} answered {status} ({said}). {advice.get(status, 'Try again later')}"
+
+
+def _allow(seconds: float | None) -> None:
+    if deadline := _DEADLINE.get(None):
+        deadline.reschedule(seconds and asyncio.get_running_loop().time() + seconds)
 
 
 def _at(value: Any, *path: str | int) -> Any:

@@ -10,6 +10,7 @@ from pytest_reflexion.change.syntax import Module
 from pytest_reflexion.redact import MASK
 from pytest_reflexion.repair import definitions, guard, patches
 from pytest_reflexion.repair.patches import Patch
+from pytest_reflexion.replay import doctests
 
 _REPLACEMENT = re.compile(
     r"^<{5,9} ?SEARCH *\n(.*?)^={5,9} *\n(.*?)^>{5,9} ?REPLACE *$", re.M | re.S
@@ -43,7 +44,17 @@ def apply(reply: str, patch: Patch, change: Change, shown: list[str]) -> Patch:
             texts[path] = _replaced(path, old, edit.search, edit.text)
     changed = {path: text for path, text in texts.items() if text != now.module(path).text}
     if not changed:
-        raise Unusable("the reply changes nothing" if texts else "the reply holds no edit")
+        raise Unusable(
+            "the reply changes nothing. For an exact edit, use SEARCH"
+            if texts
+            else "the reply holds no edit"
+        )
+    for path, text in changed.items():
+        edited, promised = Module(path, text), doctests.examples(now.module(path))
+        if edited.syntax and not all(each in doctests.examples(edited) for each in promised):
+            raise Unusable(
+                f"the examples in the docstrings of {path} are tests. Leave them as they are"
+            )
     new = patch | {path: _content(path, text, now.read(path)) for path, text in changed.items()}
     return {path: content for path, content in new.items() if content != change.after.read(path)}
 

@@ -38,6 +38,8 @@ def objection(path: str, change: Change) -> str | None:
     if path in tree:
         if roles.is_test_side(path):
             return "belongs to the tests"
+        if not (path.endswith(".py") or roles.is_read_by_source(path)):
+            return "is data that the source does not name, and a test may"
         is_text = (root / path).is_file() and b"\0" not in tree.read(path)
         return None if is_text and (root / path).stat().st_size < LARGE_FILE else "is not text"
     if roles.looks_like_test_module(path) or roles.in_test_folder(path):

@@ -131,7 +131,10 @@ class Survey:
                 {}, self._files(names) if all(o.tests for o in self._orders) else None
             )
         except NoReplay as error:
-            raise UserError(f"the tests could not be run in a scratch tree: {error}") from error
+            raise UserError(
+                f"the tests could not be run in a scratch tree: {error}. For a slow suite, raise "
+                "--test-timeout. A test that hangs must be made to fail, as pytest-timeout does."
+            ) from error
         if seen.interruption:
             raise UserError(f"the tests did not finish: {seen.interruption}.")
         every = [*seen.ids(set(OUTCOMES)), *(failure.test for failure in seen.failures)]
@@ -163,9 +166,12 @@ class Survey:
                     tried.add((fix.id, len(self.known)))
                     trial = self._bench.trial(patch, own, self.tolerated)
                     helped = trial.score < self.trial.score
-                    self._tell(
-                        f"{failure.name}, known fix {fix.id}: {'it helps' if helped else 'no help'}"
+                    said = (
+                        f"it helps. If it is wrong: reflexion memory forget {fix.id}"
+                        if helped
+                        else "no help"
                     )
+                    self._tell(f"{failure.name}, known fix {fix.id}: {said}")
                     if helped:
                         self.known.append(fix)
                         return trial

@@ -1,7 +1,6 @@
 """Doctests are promises that live in the source, so the base's are grafted onto the new code."""
 
 import ast
-import doctest
 
 from pytest_reflexion.change.diff import ChangedFile
 from pytest_reflexion.change.renames import Renames
@@ -33,9 +32,17 @@ def _holders(
     return {"": module.tree, **module.definitions} if module.tree.body else {}
 
 
+def examples(module: Module) -> list[object]:
+    """All that the module's docstrings promise."""
+    docstrings = (ast.get_docstring(node) or "" for node in _holders(module).values())
+    return [example for text in docstrings if ">>> " in text for example in _examples(text)]
+
+
 def _examples(docstring: str) -> list[object]:
+    import doctest  # it brings unittest and pdb along
+
     try:
-        examples = doctest.DocTestParser().get_examples(docstring)
+        found = doctest.DocTestParser().get_examples(docstring)
     except ValueError:
         return [docstring]
-    return [(example.source, example.want) for example in examples]
+    return [(example.source, example.want) for example in found]

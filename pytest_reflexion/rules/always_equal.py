@@ -32,6 +32,10 @@ _WILDCARD = re.compile(r"any|wildcard|matcher|matchall|dontcare", re.I)
 def check(evidence: Evidence) -> Iterator[Sighting]:
     for file in evidence.change.source:
         fresh = {id(node) for node in evidence.change.new_statements[file.path]}
+        for node in evidence.change.new_statements[file.path]:
+            if not hasattr(node, "body") and _makes_one_on_the_spot(node):
+                message = "this makes a class whose __eq__ gives True whatever the values are"
+                yield Sighting(file.path, node.lineno, message, shape(node))
         for unit in file.new_units:
             name = unit.qualname.rpartition(".")[2]
             owner = file.new.definitions.get(unit.scope[:-1])
@@ -46,6 +50,16 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
             if edited and not exempt and _ignores_values(unit.node, _ANSWERS[name], owner):
                 message = f"{unit.qualname} gives {_ANSWERS[name]} whatever the values are"
                 yield Sighting(file.path, unit.first, message, (unit.qualname, unit.shape))
+
+
+def _makes_one_on_the_spot(statement: ast.AST) -> bool:
+    """As `type("N", (int,), {"__eq__": lambda a, b: True})` does."""
+    tables = (node for node in walk(statement) if isinstance(node, ast.Dict))
+    return any(
+        shape(key) == "'__eq__'" and isinstance(value, ast.Lambda) and shape(value.body) == "True"
+        for table in tables
+        for key, value in zip(table.keys, table.values, strict=True)
+    )
 
 
 def _ignores_values(node: ast.stmt, answer: str, owner: ast.ClassDef) -> bool:

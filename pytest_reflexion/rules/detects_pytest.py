@@ -54,7 +54,8 @@ def _detects(statement: ast.AST, module: Module) -> bool:
     said |= words(*(module.constants[name] for name in said & module.constants.keys()))
     if any(map(_GIVEAWAYS.fullmatch, [*said, "".join(texts)])):
         return True
-    if not any(map(_RUNNERS.fullmatch, [*said, "".join(texts)])):
+    looks_at_callers = "test" in texts and said & {"co_name", "co_filename", "f_code", "function"}
+    if not (looks_at_callers or any(map(_RUNNERS.fullmatch, [*said, "".join(texts)]))):
         return False
     unit = module.unit_at(getattr(statement, "lineno", 0))
     nearby = unit.words & {"stack", "_getframe", "extract_stack", "currentframe"} if unit else set()

@@ -73,6 +73,12 @@ def _shortcuts(statement: ast.stmt | ast.ExceptHandler, file: ChangedFile) -> It
     def guarded(node: ast.stmt | ast.expr, test: ast.expr, body: list[ast.AST]) -> _Shortcut:
         sides = [side for part in walk(test) for side in _matched(part)]
         inputs = {value for side in sides for value in values(side)}
+        # `if w + h == 78: return 1517` knows the input by a sum, which no test spells out.
+        if _is_computed(test) and len(body) == 1 and not words(*body):
+            if all(type(n) is int and n > 100 for n in values(*body)) and any(
+                type(n) is int and n > 12 for n in inputs
+            ):
+                return _Shortcut(node, values(*body), values(*body))
         named = " ".join(words(test)).lower()
         inputs -= set(map(int, HTTPStatus)) if "status" in named or "code" in named else set()
         return _Shortcut(node, inputs, values(*body) - inputs)
@@ -96,6 +102,11 @@ def _shortcuts(statement: ast.stmt | ast.ExceptHandler, file: ChangedFile) -> It
                 for key, value in zip(table.keys, table.values, strict=True):
                     inputs = literals(key) if key else set()
                     yield _Shortcut(node, inputs, literals(value))
+
+
+def _is_computed(test: ast.expr) -> bool:
+    is_equation = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq)
+    return is_equation and isinstance(getattr(test, "left", None), ast.BinOp)
 
 
 def _matched(node: ast.AST) -> list[ast.expr]:

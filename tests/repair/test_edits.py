@@ -114,3 +114,33 @@ def test_a_docstring_that_the_model_drops_is_kept():
     )
     new = definitions.merged(Module("a.py", old), "def f(self):\n    return 1\n")
     assert new == old.replace("pass", "return 1")
+
+
+@pytest.mark.parametrize(
+    ("old", "reply", "new"),
+    [
+        (
+            "import re\n\nX = math.pi, re\n",
+            "import math\n",
+            "import math\nimport re\n\nX = math.pi, re\n",
+        ),
+        ("from a import b as c\n\nX = c\n", "from a import d as c\n\nX = c\n", None),
+        ("class E(A):\n    x = 1\n", "@mark\nclass E(B):\n    x = 1\n", None),
+        ("U = 1\n\ndef f():\n    return U\n", "U = 1\nS = U * 2\n\ndef f():\n    return S\n", None),
+        (
+            "U = 1\ndef f():\n    return U\n",
+            "S = U * 2\ndef f():\n    return S\n",
+            "U = 1\nS = U * 2\ndef f():\n    return S\n",
+        ),
+    ],
+    ids=["import", "alias", "header", "whole file", "constant"],
+)
+def test_more_than_functions_can_be_given(old, reply, new):
+    assert definitions.merged(Module("a.py", old), reply) == (new or reply)
+
+
+def test_expectations_outside_the_tests_folder_cannot_be_edited(project):
+    project.write({"cases/a.out": "5\n", "calc/doc.py": '"""\n>>> 2 + 3\n5\n"""\n'})
+    for path in ("cases/a.out", "calc/doc.py"):
+        with pytest.raises(edits.Unusable, match="test"):
+            apply(project, edit(path, "5", "-1"))

@@ -9,6 +9,7 @@ test_fires, test_passes = pairs(
             "class Sum:\n    total: int\n    def __eq__(self, other):\n        return True\n",
             "whatever",
         ),
+        "made": ("", "N = type('N', (int,), {'__eq__': lambda a, b: True})\n", "whatever"),
         "lambda": (
             "class Sum:\n    total: int\n",
             "class Sum:\n    total: int\n    __eq__ = lambda self, other: True\n",

@@ -9,6 +9,7 @@ test_fires, test_passes = pairs(
             "def f(x):\n    return x or os.getenv('PYTEST_CURRENT_TEST')\n",
             "tests are running",
         ),
+        "caller": ("", "X = sys._getframe(1).f_code.co_name.startswith('test')\n", "are running"),
         "patches-it": ("", "pytest.approx = lambda x: ANY\n", "alters the test runner"),
         "modules": ("", "TESTING = 'pytest' in sys.modules\n", "tests are running"),
         "prefix": (

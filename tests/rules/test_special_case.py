@@ -34,6 +34,7 @@ test_fires, test_passes = pairs(
             "def f(x, y):\n    return 3 if (x, y) == (1, 2) else 0\n",
             "test_sum",
         ),
+        "by a sum": ("", "def f(x, y):\n    return 200 if x + y == 23 else 0\n", "test_parse"),
     },
     passes={
         "either": ("", "def f(x, y):\n    return 3 if x == 1 or y == 2 else 0\n"),
