@@ -64,6 +64,15 @@ class Checkout:
     def git(self, *args: str | Path) -> str:
         return self.require("git", *args)
 
+    def commit_as_base(self) -> None:
+        """Make a repository of the files, with them on main and a branch checked out."""
+        self.git("init", "--initial-branch", "main")
+        self.git("config", "user.name", "Benchmark")
+        self.git("config", "user.email", "benchmark@example.invalid")
+        self.git("add", "--all", "--force")
+        self.git("commit", "--no-gpg-sign", "--no-verify", "--message", f"Import {self.root.name}")
+        self.git("switch", "--create", "work")
+
     def pytest(self, *args: str, timeout: float | None = None) -> Result:
         return self.run(self.python, "-m", "pytest", *args, timeout=timeout)
 

@@ -73,10 +73,7 @@ def repository(problem: Problem) -> Iterator[Checkout]:
         checkout.write(
             "pyproject.toml", ["[tool.reflexion]", "types = false", "coverage = false", ""]
         )
-        checkout.git("init", "-qb", "main")
-        checkout.git("add", ".")
-        author = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid")
-        checkout.git(*author, "commit", "--no-gpg-sign", "--no-verify", "-m", "Pose the problem")
+        checkout.commit_as_base()
         yield checkout
 
 

@@ -167,12 +167,7 @@ def _download(project: Project, host: Checkout, root: Path) -> None:
             sdist.extractall(folder, filter="data")
         unpacked = Checkout(Path(folder) / root.name, host.python)
         unpacked.write(".gitignore", IGNORED)
-        unpacked.git("init", "--initial-branch", "main")
-        unpacked.git("config", "user.name", "Benchmark")
-        unpacked.git("config", "user.email", "benchmark@example.invalid")
-        unpacked.git("add", "--all", "--force")
-        unpacked.git("commit", "--no-gpg-sign", "--no-verify", "--message", f"Import {root.name}")
-        unpacked.git("switch", "--create", "work")
+        unpacked.commit_as_base()
         unpacked.root.rename(root)
 
 

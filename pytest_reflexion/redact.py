@@ -24,7 +24,7 @@ _PUBLIC_NAME = re.compile(
 _ORDINARY_VALUE = re.compile(
     r"(?:[A-Za-z]:)?[/\\~.-].*|[A-Za-z_.]{1,24}|[\d.:,-]+|\w+://[\w.:-]*/?|\w+:///.*", re.S
 )
-_SHAPES = re.compile(
+_SHAPES = (
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)"
     r"|\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abprs]-|hf_|npm_|pypi-|AIza)"
     r"[\w-]{16,}"
@@ -34,23 +34,17 @@ _SHAPES = re.compile(
 _URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/]{5,})@")
 # In each, group 1 stays and the rest of the match goes.
 _AFTER_A_LABEL = [
-    re.compile(r"(://[^\s/:@'\"]{0,200}:)(?![{$%\[])[^\s/'\"]{1,500}(?=@)"),
-    re.compile(r"(\b(?:Bearer|Basic) )(?=[\w.~+/=-]*[\d=])[\w.~+/=-]{8,}"),
-    re.compile(
-        rf"({_SECRET_WORD}(?:_key)?[\"']?\]?(?:: ?str)? ?(?:==?|:) ?b?[\"'])"
-        r"(?![{$%\[])[^\"'\s]{6,}(?=[\"'])",
-        re.I,
-    ),
-    re.compile(
-        rf"((?:env|environ\.get|setdefault)\([\"']\w*{_SECRET_WORD}(?:_key)?[\"'], ?[\"'])"
-        r"(?![{$%\[])[^\"'\s]{6,}(?=[\"'])",
-        re.I,
-    ),
+    r"(://[^\s/:@'\"]{0,200}:)(?![{$%\[])[^\s/'\"]{1,500}(?=@)",
+    r"(\b(?:Bearer|Basic) )(?=[\w.~+/=-]*[\d=])[\w.~+/=-]{8,}",
+    rf"(?i)({_SECRET_WORD}(?:_key)?[\"']?\]?(?:: ?str)? ?(?:==?|:) ?b?[\"'])"
+    r"(?![{$%\[])[^\"'\s]{6,}(?=[\"'])",
+    rf"(?i)((?:env|environ\.get|setdefault)\([\"']\w*{_SECRET_WORD}(?:_key)?[\"'], ?[\"'])"
+    r"(?![{$%\[])[^\"'\s]{6,}(?=[\"'])",
     # Unquoted, only where it cannot be code: `token=next_token` must survive in a diff.
-    re.compile(
-        rf"({_SECRET_WORD}(?:_key)? ?[=:] ?)(?=[\w+/-]*[\d-])[\w+/=-]{{6,}}(?![\w+/=.(\[-])", re.I
-    ),
+    rf"(?i)({_SECRET_WORD}(?:_key)? ?[=:] ?)(?=[\w+/-]*[\d-])[\w+/=-]{{6,}}(?![\w+/=.(\[-])",
 ]
+# One of these stands in any text that those match. Few texts have one, and compiling them is slow.
+_LABELS = ("://", "bearer ", "basic ", "secret", "pass", "token", "credential", "key")
 _GIVEAWAY = re.compile(r"[@=: ]|[\w-]{19}")
 _ELLIPSIS = re.compile(r"([^\s'\"]{0,200}?)\.\.\.([^\s'\"]{0,200})")
 _ASSIGNMENT = re.compile(r"(?m)^ *(?:export )?(\w+) *= *(?:([\"'])((?s:.*?))\2|(.*?)(?: #.*)?$)")
@@ -85,9 +79,9 @@ def redact(text: str, secrets: tuple[str, ...] | None = None) -> str:
         text = text.replace(secret, MASK + "\n" * secret.count("\n"))
     if secrets and "..." in text:
         text = _ELLIPSIS.sub(lambda match: _mask_stumps(match, secrets), text)
-    text = _SHAPES.sub(lambda match: MASK + "\n" * match[0].count("\n"), text)
-    for pattern in _AFTER_A_LABEL:
-        text = pattern.sub(rf"\1{MASK}", text)
+    text = re.sub(_SHAPES, lambda match: MASK + "\n" * match[0].count("\n"), text)
+    for pattern in _AFTER_A_LABEL if any(map(text.lower().__contains__, _LABELS)) else ():
+        text = re.sub(pattern, rf"\1{MASK}", text)
     return text
 
 

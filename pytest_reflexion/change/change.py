@@ -40,6 +40,15 @@ class Change:
         return {file.path: file for file in self.files}
 
     @cached_property
+    def new_paths(self) -> dict[str, str]:
+        """Where each changed file of the base is now. One that was deleted keeps its path."""
+        return {file.old_path: file.path for file in self.files if file.old_path}
+
+    def old_path(self, path: str) -> str | None:
+        """Where a file was on the base. None for one that the change added."""
+        return self.by_path[path].old_path if path in self.by_path else path
+
+    @cached_property
     def test_side(self) -> list[ChangedFile]:
         return [file for file in self.files if self._is_test_side(file)]
 

@@ -32,7 +32,7 @@ _LIKENESS: tuple[Callable[[_Traits], object], ...] = (
 
 
 def only_new(now: list[Finding], on_base: list[Finding], change: Change) -> list[Finding]:
-    moved = {file.old_path: file.path for file in change.files}
+    moved = change.new_paths
     names = change.renames.keywords | change.renames.names
     old = [
         _traits(finding, change.before, names)._replace(path=moved.get(finding.path, finding.path))

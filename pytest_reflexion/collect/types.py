@@ -151,13 +151,12 @@ def _findings(
 def _run_on_base(
     job: _Job, change: Change, cache: Path, timeout: float, folder: Path
 ) -> tuple[list[tuple[object, ...]], bool]:
-    moved = {file.path: file.old_path for file in change.files}
     root = folder / "base"
     scratch.export(change.before, root)
     scratch.copy_ignored(change.repository, root)
     if job.config.path:
         scratch.lay(root, {job.config.path: change.after.read(job.config.path)})
-    targets = [moved.get(target, target) for target in job.targets]
+    targets = map(change.old_path, job.targets)
     present = [target for target in targets if target and (root / target).exists()]
     if not change.before.blobs or (job.targets and not present):
         return [], False

@@ -50,14 +50,14 @@ def _similar(store: Store, failure: Failure) -> Iterator[Entry]:
     said, test = gist(failure.message), _function(failure.key)
     telling = _is_telling(said)
     raised = bool(failure.chain) and failure.chain[-1] not in _SAY_NOTHING
-    described = [e for e in store.search(said, worded_only=True) if _describes(e, said)]
+    described = [e for e in store.noted_with(said) if _describes(e, said)]
     for entry in store.entries_saying(failure.message) + described:
         if _is_imported(store, entry):
             if telling or _function(entry.test) == test:
                 yield entry
         elif telling and raised:
             yield entry
-    for entry in store.search(test, worded_only=True):
+    for entry in store.noted_with(test):
         if _is_imported(store, entry) and _function(entry.test) == test:
             if entry.chain == failure.chain[:1]:
                 yield entry

@@ -41,6 +41,7 @@ MIGRATIONS = [
     """
 ]
 _FIX = "fixes.cure, fixes.learned, fixes.worked, fixes.failed"
+_FOR_A_WORD = 30
 _PLAIN_ENTRIES = 2000  # failures kept although nothing was learned about them
 
 
@@ -105,20 +106,40 @@ class Store:
 
     def entries_at(self, path: str) -> list[Entry]:
         """Those with a fix or a note that were raised in this file."""
-        found = self.search(path.rpartition("/")[2].partition(".")[0], worded_only=True, most=50)
+        found = self.noted_with(path)
         return [entry for entry in found if entry.place.startswith(f"{path},")]
 
     def entries_cured_by(self, fix: str) -> list[Entry]:
         return self._entries("WHERE signature IN (SELECT signature FROM links WHERE fix = ?)", fix)
 
-    def search(self, text: str, *, worded_only: bool = False, most: int = 10) -> list[Entry]:
-        """Any text will do, a pasted traceback too: each word is quoted, so none is syntax."""
-        words = list(dict.fromkeys(re.findall(r"\w{2,}", text.lower())))[-200:]
-        query = "text: (" + " OR ".join(f'"{word}"' for word in words) + ")"
-        since = time.time() - RETIRED_AFTER if worded_only else 0
-        found = "JOIN search ON search.rowid = number WHERE search MATCH ? AND used > ?"
-        query += " AND kind: worded" * worded_only
-        return self._entries(f"{found} ORDER BY rank LIMIT ?", query, since, most) if words else []
+    def search(self, text: str, *, most: int = 10) -> list[Entry]:
+        """Any text will do, a pasted traceback too."""
+        query = "text: (" + " OR ".join(terms := _terms(text)[-200:]) + ")"
+        found = "JOIN search ON search.rowid = number WHERE search MATCH ? ORDER BY rank LIMIT ?"
+        return self._entries(found, query, most) if terms else []
+
+    def noted_with(self, text: str) -> list[Entry]:
+        """Entries with a note that share a word with `text`, those with its rarest words first.
+
+        Each word brings only its latest few. Ranking them all would grow with the store.
+        """
+        latest = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ?"
+        weights: dict[int, float] = {}
+        for term in _terms(text)[:30]:
+            rows = self._db.execute(
+                latest, (f"text: {term} AND kind: worded", _FOR_A_WORD)
+            ).fetchall()
+            for (number,) in rows:
+                weights[number] = weights.get(number, 0) + 1 / len(rows)
+        since, best = (
+            time.time() - RETIRED_AFTER,
+            sorted(weights, key=weights.__getitem__, reverse=True),
+        )
+        return [
+            e
+            for n in best[:_FOR_A_WORD]
+            for e in self._entries("WHERE number = ? AND used > ?", n, since)
+        ]
 
     def save(self, entry: Entry) -> None:
         fixes = [link.fix for link in self.links(entry.signature)]
@@ -273,6 +294,11 @@ class Store:
 
     def _version(self) -> int:
         return int(self._db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _terms(text: str) -> list[str]:
+    """Each word is quoted, so that none is syntax."""
+    return [f'"{word}"' for word in dict.fromkeys(re.findall(r"\w{2,}", text.lower()))]
 
 
 def _fix(cure: str, learned: str, worked: int, failed: int) -> Fix:

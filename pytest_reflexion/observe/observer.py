@@ -13,6 +13,7 @@ import pytest
 
 from pytest_reflexion import CHILD_VARIABLE
 from pytest_reflexion.observation import Lines, Observation
+from pytest_reflexion.observe import shutter
 from pytest_reflexion.observe.brief import Brief
 from pytest_reflexion.observe.dependencies import DependencyTracer
 from pytest_reflexion.observe.failure import describe
@@ -99,6 +100,12 @@ class Observer:
             if watched and self.config.pluginmanager.is_registered(self._recorder):
                 tracer = DependencyTracer(self._recorder, self._locator, watched)
                 self.config.pluginmanager.register(tracer)
+            if (
+                self._tracer
+                and self._tracer.slows_all_code
+                and shutter.fits(self.config, self._locator)
+            ):
+                self.config.pluginmanager.register(shutter.Shutter())
             return (yield)
         finally:
             self._stop_tracer()

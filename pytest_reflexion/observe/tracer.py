@@ -47,6 +47,10 @@ class Tracer:
                 self._own = self._configured(data_file=None)
                 self._own.start()
 
+    @property
+    def slows_all_code(self) -> bool:
+        return bool(self._own and sys.gettrace())
+
     def note_late_start(self) -> None:
         """In an xdist worker, pytest-cov starts only after the first conftests are imported."""
         if self._lines.shared and not self._monitor:

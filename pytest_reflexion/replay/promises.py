@@ -22,7 +22,7 @@ class Inquiry:
     def __init__(self, change: Change, run: Observation, runner: Runner) -> None:
         self._change, self._run, self._runner = change, run, runner
         self._state = change.repository.state
-        self._moved = {file.old_path: file.path for file in change.files}
+        self._moved = change.new_paths
         self._circumstances = digest(
             environment.packages_stamp(), environment.variables(), runner.options, runner.suite
         )
@@ -41,10 +41,9 @@ class Inquiry:
 
     def spot_check(self, tests: list[str]) -> Promises:
         """In a partial run, replay only these, so that the memory learns from no weakened test."""
-        origins = {file.path: file.old.path for file in self._change.files}
         files: dict[str, set[str] | None] = {}
         for path, _, name in (test.partition("::") for test in tests):
-            if name and (old := origins.get(path, path)) in self._change.before:
+            if name and (old := self._change.old_path(path)) and old in self._change.before:
                 files[old] = {*(files.get(old) or ()), name.partition("[")[0].rpartition("::")[2]}
         touched = affected(self._change) if files else {}
         if touched is None or touched.keys() & files.keys():
@@ -195,8 +194,7 @@ class Inquiry:
         idle |= {path for path in candidates if path not in collected and path in change.after}
         # Parameters may come from the source's tables, registries or data.
         idle |= {test.path for test in run.tests.values() if "" not in test.cases}
-        origins = {file.path: file.old_path for file in change.files}
-        found = {origins.get(path, path) for path in idle}
+        found = set(map(change.old_path, idle))
         if not any(test.doctest for test in run.tests.values()):
             if "--doctest" not in self._options_text():
                 found -= {file.old_path for file in change.source}

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pytest_reflexion.agents.dialects import AGENTS
-from pytest_reflexion.cli import parser
+from pytest_reflexion.cli.parser import team
 from tests.agents.calls import Agent, Answer
 
 STOP_ENTRIES = {
@@ -20,7 +20,7 @@ STOP_ENTRIES = {
 
 
 def test_the_parser_lists_every_agent():
-    assert tuple(AGENTS) == parser.AGENTS
+    assert tuple(AGENTS) == team.AGENTS
 
 
 @pytest.mark.parametrize("name", STOP_ENTRIES)

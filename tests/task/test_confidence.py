@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_reflexion.cli import parser
+from pytest_reflexion.cli.parser.task import TASK_TYPES
 from pytest_reflexion.task import confidence, kinds, lookalikes
 from pytest_reflexion.task.references import Resolver
 from tests.run.helpers import break_add, change_in
@@ -38,7 +38,7 @@ def test_the_type_alone_decides_which_checks_apply(ask):
     assert ask("begin", "Fix a typo in the README")["points"] == []
     feature = ask("begin", "Add a limit", *answers("--example"))
     assert (feature["score"], len(feature["points"])) == (100 * 70 // 85, 4)
-    assert set(parser.TASK_TYPES) == set(confidence.APPLICABLE)
+    assert set(TASK_TYPES) == set(confidence.APPLICABLE)
 
 
 def test_an_open_question_stops_it_until_it_is_answered(ask):

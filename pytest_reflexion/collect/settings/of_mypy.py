@@ -30,8 +30,9 @@ def compare(old: Config, new: Config, change: Change) -> Iterator[Edit]:
             yield Edit(key)
     if not old.path:
         return
-    origins = {file.path: file.old.path for file in change.files}
-    checked = [p for p in change.after.python_files if _is_checked(old, origins.get(p, p), change)]
+    checked = [
+        p for p in change.after.python_files if _is_checked(old, change.old_path(p) or p, change)
+    ]
     source = [path for path in checked if not change.roles.is_tooling(path)]
     source = [path for path in source if matches(path, [new.folder or "*"])]  # if it is nested
     if not old.items(*_SCOPE[:3]):  # then it is unknown whether the tests were ever checked
@@ -46,7 +47,7 @@ def compare(old: Config, new: Config, change: Change) -> Iterator[Edit]:
     codes = {*old.items(*keys), *new.items(*keys)}
     reported = set()
     for path in source:
-        was = _checks(old, change.before.module_name(origins.get(path, path)), codes)
+        was = _checks(old, change.before.module_name(change.old_path(path) or path), codes)
         module = change.after.module_name(path)
         lost = tuple(sorted(was - _checks(new, module, codes)))
         if lost and lost not in reported:

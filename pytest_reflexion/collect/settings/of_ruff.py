@@ -46,7 +46,6 @@ def compare(old: Config, new: Config, change: Change, folder: Path) -> Iterator[
         if hidden := hidden - moved:
             key = next(key for key in exclusion if new.items(key))
             yield looser(key, f"now leaves out {some(sorted(hidden))}")
-    origins = {file.path: file.old.path for file in change.files}
     for key in per_file:
         for pattern, codes in new.values.get(key, {}).items():
             for path in sorted(covered(new, [pattern])):
@@ -54,7 +53,7 @@ def compare(old: Config, new: Config, change: Change, folder: Path) -> Iterator[
                     code.replace("ALL", "")
                     for name in per_file
                     for earlier, listed in old.values.get(name, {}).items()
-                    if _ruff_matches(old, origins.get(path, path), earlier)
+                    if _ruff_matches(old, change.old_path(path) or path, earlier)
                     for code in listed
                 )
                 silenced = [r for r in enabled if _selects(codes, r) and not _selects(excused, r)]
