@@ -11,6 +11,7 @@ import random
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -121,14 +122,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--sample", type=positive, default=20, help="default: %(default)s")
     parser.add_argument("--attempts", type=positive, default=3, help="default: %(default)s")
+    parser.add_argument("--jobs", type=positive, default=1, help="problems at once")
     parser.add_argument("--seed", type=int, default=1, help="of the sample")
     options, for_fix = parser.parse_known_args()
     usable = list(problems())
     random.Random(options.seed).shuffle(usable)
     rows = []
-    for problem in usable[: options.sample]:
-        rows.append(compare(problem, options.attempts, for_fix))
-        print(problem.name, *rows[-1], flush=True)
+    sample = usable[: options.sample]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        results = pool.map(lambda problem: compare(problem, options.attempts, for_fix), sample)
+        for problem, row in zip(sample, results, strict=True):
+            rows.append(row)
+            print(problem.name, *row, flush=True)
     print(f"\n{len(rows)} of {len(usable)} usable problems\n")
     print("| Strategy | Accepted | Solved | Attempts | Tokens |\n|---|---:|---:|---:|---:|")
     for strategy, results in zip(STRATEGIES, zip(*rows, strict=True), strict=True):

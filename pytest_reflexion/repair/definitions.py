@@ -30,7 +30,7 @@ def merged(module: Module, code: str) -> str:
     if not given.syntax:
         return f"{module.text}\n{code}"  # so that the tests name the mistake
     wanted = [unit for unit in given.units if _is_wanted(unit, given, module)]
-    if wanted == given.units and _is_whole(given, module):
+    if wanted == given.units and _is_whole(given, module) and ">>> " not in module.text:
         return given.text
     added: list[str] = []
     for unit in wanted:
@@ -133,16 +133,20 @@ def _put(unit: Unit, given: Module, old: Unit | None, module: Module) -> str:
 
 
 def _with_docstring(new: str, old: Unit, module: Module) -> str:
-    """Models drop it to save words, and it is the user's."""
+    """Models drop it to save words. One with examples is a test, so it stays in any case."""
     node = next(iter(_parsed(new).tree.body), None)
     if not (isinstance(node, Function) and isinstance(old.node, Function)):
         return new
     first, docstring = node.body[0], old.node.body[0]
-    if is_docstring(first) or not is_docstring(docstring) or first.lineno == node.lineno:
+    if not is_docstring(docstring) or first.lineno == node.lineno:
+        return new
+    if is_docstring(first) and ">>> " not in ast.unparse(docstring):
         return new
     kept = textwrap.dedent("\n".join(module.lines[docstring.lineno - 1 : docstring.end_lineno]))
     lines = new.split("\n")
-    lines.insert(first_line(first) - 1, textwrap.indent(kept, " " * first.col_offset))
+    start = first_line(first) - 1
+    end = first.end_lineno if is_docstring(first) else start
+    lines[start:end] = [textwrap.indent(kept, " " * first.col_offset)]
     return "\n".join(lines)
 
 

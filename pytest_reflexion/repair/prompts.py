@@ -22,7 +22,8 @@ You repair Python source code, so that its tests pass. Fix the real cause. Do no
 settings, and do not special-case a test's input.
 
 Answer with the file's path on a line, and then a python code block with each function that you \
-change or add, in full. For a small edit you may instead give the path, and then:
+change or add, in full. Leave out docstrings, which are kept, and explain nothing. \
+For a small edit you may instead give the path, and then:
 <<<<<<< SEARCH
 the exact old lines
 =======
