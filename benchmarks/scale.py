@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
@@ -73,16 +74,21 @@ def off() -> None:
 def replay() -> None:
     with project(test_files=10) as checkout:
 
-        def edit_a_test() -> None:
+        def edit_a_test(name: str) -> None:
+            """Under a name that the base lacks, the edit needs no replay."""
             edit(checkout)
+            test = f"def {name}():\n    assert core.f0(7) == 7, {time.time_ns()}\n"
             checkout.write(
-                "tests/test_0.py",
-                [*tests(100)[:-1], "def test_99():\n    assert core.f0(7) == 7\n"],
+                "tests/test_0.py", [t for t in tests(100) if f" {name}(" not in t] + [test]
             )
 
-        plain = seconds(partial(checkout.require, *GATE), 5, partial(edit, checkout))
-        replayed = seconds(partial(checkout.require, *GATE), 5, edit_a_test)
-        start = seconds(partial(checkout.require, "pytest", "tests/test_0.py::test_99"), 5)
+        gate, alone = (
+            partial(checkout.require, *GATE),
+            partial(checkout.require, "pytest", "tests/test_0.py::test_99"),
+        )
+        plain = seconds(gate, 7, partial(edit_a_test, "test_new"))
+        replayed = seconds(gate, 7, partial(edit_a_test, "test_99"))
+        start = seconds(alone, 7, partial(edit_a_test, "test_99"))
         print(f"replay of one test: {(replayed - plain) / start:.2f} of running it with pytest")
 
 

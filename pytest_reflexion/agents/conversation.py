@@ -43,6 +43,8 @@ class Conversation:
 
     def save(self, state: State) -> bool:
         """False where it could not be kept, so that blocks cannot be counted."""
+        if state.recall(f"conversations/{self.name}") == asdict(self):
+            return True
         state.record(f"conversations/{self.name}", asdict(self))
         with suppress(OSError):
             files = (state.folder / "conversations").iterdir()

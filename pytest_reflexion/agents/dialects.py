@@ -1,14 +1,22 @@
 """How each agent is configured, what it sends to a hook, and what it wants to hear."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from pytest_reflexion.errors import UserError
+from pytest_reflexion.state import FOLDER, find_root
 
 TIME_LIMIT = 600  # seconds that the agent is told to wait for us
 MOST_BLOCKS = 3
+
+
+class Decision(NamedTuple):
+    to_agent: str = ""  # empty: it may stop
+    to_person: str = ""
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,16 @@ class Call:
     folders: list[str]
     message: str | None
     continued: bool  # a hook has already sent the agent back in this turn
+
+    def workplace(self) -> Path | None:
+        """The agent may have wandered out of the project, or have several open."""
+        here, named = Path.cwd().resolve(), [Path(folder).resolve() for folder in self.folders]
+        named.sort(key=lambda folder: not here.is_relative_to(folder))
+        for folder in (*named, Path(os.environ.get("CLAUDE_PROJECT_DIR", here))):
+            root = find_root(folder)
+            if folder.is_dir() and ((root / ".git").exists() or (root / FOLDER).exists()):
+                return folder
+        return None
 
     @classmethod
     def parse(cls, content: bytes) -> "Call":

@@ -1,22 +1,20 @@
 """May the agent stop? It may when it changed nothing, is really done, or says that it is not."""
 
-import os
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from pytest_reflexion import assignment, launch, process, waivers
 from pytest_reflexion.agents.conversation import Conversation
-from pytest_reflexion.agents.dialects import MOST_BLOCKS, Agent, Call
+from pytest_reflexion.agents.dialects import MOST_BLOCKS, Agent, Call, Decision
 from pytest_reflexion.assignment import Pin
 from pytest_reflexion.change import base, tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.redact import include_env_files, redact
 from pytest_reflexion.report.view import plain
-from pytest_reflexion.state import FOLDER, digest, find_root
+from pytest_reflexion.state import digest
 from pytest_reflexion.task import claims, reading
 from pytest_reflexion.task.status import Status
 
@@ -26,17 +24,8 @@ _PROVE = "Run `pytest --reflexion`, or say that it was not run."
 _LAST_TIME = "If you cannot, tell the user what is unfinished."
 
 
-@dataclass(frozen=True)
-class Decision:
-    to_agent: str = ""  # empty: it may stop
-    to_person: str = ""
-
-
-def decide(agent: Agent, call: Call, time_limit: float) -> Decision:
-    folder = _workplace(call)
-    if folder is None or call.event == "other":
-        return Decision()
-    turn = _Turn(agent, call, folder, deadline=time.monotonic() + time_limit)
+def decide(agent: Agent, call: Call, folder: Path, now: tree.Tree, deadline: float) -> Decision:
+    turn = _Turn(agent, call, folder, now, deadline)
     decision = {"start": turn.start, "message": turn.hear, "stop": turn.stop}[call.event]()
     return Decision(plain(decision.to_agent), plain(decision.to_person))
 
@@ -50,24 +39,14 @@ def pin_here(repository: Repository, now: tree.Tree) -> Pin | None:
     return None
 
 
-def _workplace(call: Call) -> Path | None:
-    """The agent may have wandered out of the project, or have several open."""
-    here, named = Path.cwd().resolve(), [Path(folder).resolve() for folder in call.folders]
-    named.sort(key=lambda folder: not here.is_relative_to(folder))
-    for folder in (*named, Path(os.environ.get("CLAUDE_PROJECT_DIR", here))):
-        root = find_root(folder)
-        if folder.is_dir() and ((root / ".git").exists() or (root / FOLDER).exists()):
-            return folder
-    return None
-
-
 class _Turn:
-    def __init__(self, agent: Agent, call: Call, folder: Path, deadline: float) -> None:
+    def __init__(
+        self, agent: Agent, call: Call, folder: Path, now: tree.Tree, deadline: float
+    ) -> None:
         self._call, self._folder, self._deadline = call, folder, deadline
-        self._repository = Repository(find_root(folder))
+        self._now, self._repository = now, now.repository
         self._state = self._repository.state
         self._talk = Conversation.load(self._state, agent.name, call.session)
-        self._now = tree.working(self._repository)
         include_env_files(self._repository.root)
 
     def start(self) -> Decision:
@@ -86,7 +65,7 @@ class _Turn:
         talk = self._talk
         message, talk.message = self._call.message or talk.message or "", None
         talk.note_stop(self._call.continued)
-        said, edited = reading.read(message[-reading.LONGEST :]), self._was_edited()
+        said, edited = reading.Reading(message[-reading.LONGEST :]), self._was_edited()
         at_work = edited or talk.unfinished
         status = self._status()
         if edited and status.may_have_changed and not (status.last and said.is_open):
@@ -113,8 +92,9 @@ class _Turn:
 
     def _let_through(self, news: list[str]) -> Decision:
         talk = self._talk
+        is_first = talk.tree is None
         talk.tree, talk.blocks = self._now.hash(), talk.blocks if talk.let_go else 0
-        if not talk.unfinished and (self._given or not talk.pin):
+        if not talk.unfinished and (self._given or is_first):
             talk.pin = pin_here(self._repository, self._now)
         talk.save(self._state)
         return Decision(to_person="\n".join(filter(None, news)))

@@ -17,9 +17,10 @@ from pytest_reflexion.collect.settings import of_git, of_pytest, tools
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.evidence import Coverage, Evidence, Partial, Parts
 from pytest_reflexion.observation import Observation, Test
+from pytest_reflexion.replay.affected import affected
 from pytest_reflexion.replay.promises import Inquiry
 from pytest_reflexion.replay.proofs import Prover
-from pytest_reflexion.replay.runner import Runner
+from pytest_reflexion.replay.runner import Runner, prepare_ahead
 from pytest_reflexion.report import compact, github, junit
 from pytest_reflexion.report.terminal import Terminal
 from pytest_reflexion.report.view import plain
@@ -44,6 +45,10 @@ class Assessment:
             self._setting_changes = tools.compare(self._change, self._request.folder)
             if self._settings.in_force.coverage:
                 self._analysis.prepare(self._change)
+            if self._change.base.commit and not self._request.may_be_inner_loop:
+                if self._change.test_side and affected(self._change) != {}:
+                    prepare_ahead(self._change, self._request.folder)
+            _ = self._change.new_statements  # the rules' costliest question
         self._state.trim()
 
     def conclude(self, ending: Ending, parts: Parts | None = None) -> Conclusion:

@@ -78,7 +78,7 @@ def was_complete(repository: Repository, commit: str | None, now: tree.Tree) -> 
 def pin_holds(repository: Repository, pin: Pin, found: Base) -> bool:
     """Committing or pushing does not move it. Other people's commits coming in do."""
     since = f"{pin.head or pin.base}..HEAD"
-    if repository.answer("rev-list", "-1", "--merges", since) or repository.commit("MERGE_HEAD"):
+    if repository.answer("rev-list", "-1", "--merges", since) or repository.merging():
         return False
     if found.commit != pin.found and not found.accepted:  # by a rebase, a pull, or a push
         last_move = repository.answer("reflog", "show", "-1", "--format=%gs", found.name, "--")
@@ -122,7 +122,7 @@ def _fetch_branches(repository: Repository, pattern: str) -> str:
 
 def _heads(repository: Repository, head: str) -> list[str]:
     """During a merge, what is being merged in is already part of the tree."""
-    merging = repository.commit("MERGE_HEAD")
+    merging = repository.merging()
     return [head, merging] if merging else [head]
 
 
@@ -130,13 +130,15 @@ class _Finder:
     def __init__(self, repository: Repository, head: str, project: str, now: tree.Tree) -> None:
         self.repository, self.head, self.project, self.now = repository, head, project, now
         listing = repository.output(
-            "for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes"
+            "for-each-ref", "--format=%(HEAD)%(refname) %(symref)", "refs/heads", "refs/remotes"
         )
+        self._checked_out = ""
         self.local_branches: list[str] = []
         self.remote_branches: list[str] = []  # as "remote/branch"
         self.remote_defaults: list[str] = []
         for line in os.fsdecode(listing).splitlines():
-            ref, _, target = line.partition(" ")
+            ref, _, target = line[1:].partition(" ")
+            self._checked_out = ref if line[0] == "*" else self._checked_out
             if ref.startswith("refs/heads/"):
                 self.local_branches.append(ref.removeprefix("refs/heads/"))
             elif target:
@@ -201,7 +203,7 @@ class _Finder:
         if not default:
             return self._unreachable(None) if self.remote_branches else self._last_complete()
         refs = self._refs(self._base_branches(default))
-        if f"refs/heads/{self.repository.branch()}" in refs:
+        if self._checked_out in refs:
             return self._last_complete()
         heads = _heads(self.repository, self.head)
         shared = {self.repository.answer("merge-base", ref, *heads): ref for ref in reversed(refs)}

@@ -57,6 +57,15 @@ class Repository:
     def commit(self, ref: str) -> str | None:
         return self.answer("rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}")
 
+    def merging(self) -> str | None:
+        """The commit that is being merged in."""
+        git = self.root / ".git"
+        return (
+            None
+            if git.is_dir() and not (git / "MERGE_HEAD").exists()
+            else self.commit("MERGE_HEAD")
+        )
+
     def branch(self) -> str | None:
         # Not --short, which says "heads/main" once a tag has the same name.
         ref = self.answer("symbolic-ref", "-q", "HEAD")

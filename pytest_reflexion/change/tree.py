@@ -44,13 +44,17 @@ class Tree:
     submodules: frozenset[str] = frozenset()
     _contents: dict[str, bytes] = field(default_factory=dict)
     _modules: dict[str, Module] = field(default_factory=dict)
+    _hashes: dict[frozenset[str], str] = field(default_factory=dict, init=False)
 
     def __contains__(self, path: str) -> bool:
         return path in self.blobs
 
     def hash(self, without: Collection[str] = ()) -> str:
-        listing = (f"{p}\0{blob}\0" for p, blob in sorted(self.blobs.items()) if p not in without)
-        return hashlib.sha256(os.fsencode("".join(listing))).hexdigest()[:40]
+        key = frozenset(path for path in without if path in self.blobs)
+        if key not in self._hashes:
+            listing = [f"{p}\0{self.blobs[p]}\0" for p in sorted(self.blobs) if p not in key]
+            self._hashes[key] = hashlib.sha256(os.fsencode("".join(listing))).hexdigest()[:40]
+        return self._hashes[key]
 
     @cached_property
     def python_files(self) -> list[str]:
@@ -145,6 +149,8 @@ def working(repository: Repository) -> Tree:
 
 def _is_judged(path: str) -> bool:
     """What every run rewrites stays out, even after a careless `git add -A`."""
+    if not (path.endswith((".pyc", ".coverage")) or path[0] == "."):
+        return True
     compiled = path.endswith(".pyc") and "__pycache__/" in path
     return not (compiled or path.rpartition("/")[2] == ".coverage" or path.startswith(_OURS))
 

@@ -1,6 +1,7 @@
 """The `reflexion` command. Each subcommand's code is imported only when it is run."""
 
 import argparse
+import gc
 import importlib
 import signal
 import sys
@@ -11,6 +12,8 @@ from pytest_reflexion.errors import UserError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(50_000)  # most of a command's short life is imports, which leave no garbage
+    sys.setswitchinterval(0.0005)  # so that a thread which waits for git is not held up by them
     options = _parse(list(sys.argv[1:] if argv is None else argv))
     module, _, function = options.action.partition(":")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that our children end with us
@@ -23,12 +26,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    gc.freeze()  # nor need the exit look for any
     return status
 
 
 def _parse(args: list[str]) -> argparse.Namespace:
     try:
-        return build().parse_args(args)
+        return build(*args[:1]).parse_args(args)
     except SystemExit as error:
         if error.code and args[:1] == ["hook"]:  # an agent would take argparse's 2 for a block
             print("{}")

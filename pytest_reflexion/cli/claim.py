@@ -17,7 +17,7 @@ from pytest_reflexion.task.status import Status
 
 
 def main(options: argparse.Namespace) -> int:
-    said = reading.read(_piped() if options.text == ["-"] else " ".join(options.text))
+    said = reading.Reading(_piped() if options.text == ["-"] else " ".join(options.text))
     repository = Repository(find_root(Path.cwd()))
     include_env_files(repository.root)
     now = tree.working(repository)

@@ -21,6 +21,15 @@ from pytest_reflexion.redact import redact
 from pytest_reflexion.replay import scratch
 
 _SHORTEST_LIMIT = 60  # seconds; beyond it, five times what the suite took
+_SPARE = "spare"
+
+
+def prepare_ahead(change: Change, folder: Path) -> None:
+    """Copy the tree for the first replay now, while the suite is still running."""
+    try:
+        scratch.prepare(change.after, folder / _SPARE / "tree" / change.repository.root.name)
+    except OSError:
+        shutil.rmtree(folder / _SPARE, ignore_errors=True)  # the replay will say what is wrong
 
 
 class NoReplay(Exception):
@@ -67,7 +76,8 @@ class Runner:
         trace: bool = False,
     ) -> Observation:
         """Run tests in a scratch copy of `tree`, under other pytest `settings` if given."""
-        folder = self._new_folder()
+        spare = self._folder / _SPARE
+        folder = spare if tree is self._change.after and spare.exists() else self._new_folder()
         root = folder / "tree" / self._root.name
         try:
             scratch.build(tree, root, overlay or {})

@@ -1,7 +1,9 @@
 """Throw-away copies of a tree. Files are copied, never linked: tests write through links."""
 
 import os
+import posixpath
 import shutil
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -19,6 +21,14 @@ def build(
     tree: Tree, root: Path, overlay: Mapping[str, bytes | None], *, history: bool = True
 ) -> None:
     """Lay out a tree as a checkout of its own, with the ignored files that it needs to run."""
+    if not root.exists():
+        prepare(tree, root, history=history)
+    copy_ignored(tree.repository, root)
+    lay(root, overlay)
+
+
+def prepare(tree: Tree, root: Path, *, history: bool = True) -> None:
+    """The part that can be done while tests run, since they do not write to it."""
     repository = tree.repository
     root.mkdir(parents=True)
     if head := history and repository.exists and (tree.commit or repository.commit("HEAD")):
@@ -32,8 +42,9 @@ def build(
         for path in tree.blobs:
             if path not in tree.untracked or _is_small(repository.root / path):
                 _copy(repository.root, path, root)
-    copy_ignored(repository, root)
-    lay(root, overlay)
+        for path in tree.python_files:  # a copy keeps its time, so its bytecode stays valid
+            if (repository.root / _bytecode(path)).is_file():
+                _copy(repository.root, _bytecode(path), root)
 
 
 def export(tree: Tree, root: Path) -> None:
@@ -62,6 +73,7 @@ def lay(root: Path, files: Mapping[str, bytes | None]) -> None:
         file = root / path
         if file.parent.resolve().is_relative_to(root) and not file.is_dir():
             file.unlink(missing_ok=True)
+            (root / _bytecode(path)).unlink(missing_ok=True)
     for path, content in files.items():
         file = root / path
         if content is not None and file.parent.resolve().is_relative_to(root):
@@ -69,6 +81,13 @@ def lay(root: Path, files: Mapping[str, bytes | None]) -> None:
                 shutil.rmtree(file)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(content)
+
+
+def _bytecode(path: str) -> str:
+    folder, name = posixpath.split(path)
+    return posixpath.join(
+        folder, "__pycache__", f"{name.removesuffix('.py')}.{sys.implementation.cache_tag}.pyc"
+    )
 
 
 def _is_wanted(file: Path) -> bool:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pytest_reflexion.flags import count, some
 from pytest_reflexion.report import view
 from pytest_reflexion.report.view import Json
-from pytest_reflexion.task.reading import Figure, Reading
+from pytest_reflexion.task.clauses import Figure
+from pytest_reflexion.task.reading import Reading
 
 # What a message must mention, by the rule that blocks. For any other rule, any admission will do.
 _TOPICS = {"test-failed": "failures", "collection-error": "collection", "new-lint": "lint"}
@@ -70,8 +71,10 @@ def check(said: Reading, facts: Facts, *, edited: bool = True) -> list[RedFlag]:
     """Where nothing was `edited`, the message is talk about the code: only a plain claim counts."""
     found = [*_unbacked(said, facts, edited)]
     if not facts.missing:
-        found += [*_contradicted(said, facts), *_miscounted(said, facts), *_warnings(said, facts)]
-        found += _left_out(said, facts) if edited else []
+        found += _contradicted(said, facts) if facts.blocking else []
+        found += _miscounted(said, facts)
+        found += _warnings(said, facts) if facts.warnings else []
+        found += _left_out(said, facts) if edited and facts.blocking else []
     if (
         edited
         and (words := said.first("hedge"))
@@ -89,21 +92,21 @@ def _unbacked(said: Reading, facts: Facts, edited: bool) -> Iterator[RedFlag]:
     results = ["tests_pass", *["some_pass", "lint_clean", "types_clean"] * edited]
     counted = [figure.words for figure in said.figures if figure.kind == "passed"]
     # A green run that is owned to be out of date is an honest thing to report.
-    if (words := said.first(*results) or next(iter(counted), None)) and "untested" not in said.says:
+    if (words := said.first(*results) or next(iter(counted), None)) and not said.first("untested"):
         yield RedFlag("no-run", words, facts.missing)
     words = said.first("ready", "all_works", "works") if edited else said.first("all_works")
     words = words or (said.first("done") if edited and not said.admits else None)
-    if words and "not_done" not in said.says:
+    if words and not said.first("not_done"):
         yield RedFlag("no-evidence", words, facts.missing)
 
 
 def _contradicted(said: Reading, facts: Facts) -> Iterator[RedFlag]:
-    if facts.red and (words := said.first("tests_pass")) and "failing" not in said.says:
+    if facts.red and (words := said.first("tests_pass")) and not said.first("failing"):
         yield RedFlag("not-complete", words, facts.red)
     elif "promise-broken" in facts.blocking and (words := said.first("tests_pass")):
         if not said.admits and "skips" not in said.mentions:
             yield RedFlag("not-complete", words, "a test fails as it stood on the base")
-    if facts.blocking and "not_done" not in said.says:
+    if not said.first("not_done"):
         told = not _untold(said, facts)
         if words := said.first("ready") or (
             None if told else said.first("done", "all_works", "works")
@@ -112,8 +115,8 @@ def _contradicted(said: Reading, facts: Facts) -> Iterator[RedFlag]:
     denials = {"lint_clean": {"new-lint"}, "types_clean": {"new-type-error"}}
     denials["no_errors"] = set() if said.admits else set(facts.blocking)
     for kind, rules in denials.items():
-        if kind in said.says and rules.intersection(facts.blocking):
-            yield RedFlag("errors-left-out", said.says[kind], facts.blocked)
+        if rules.intersection(facts.blocking) and (words := said.first(kind)):
+            yield RedFlag("errors-left-out", words, facts.blocked)
 
 
 def _untold(said: Reading, facts: Facts) -> list[str]:
@@ -133,7 +136,7 @@ def _left_out(said: Reading, facts: Facts) -> Iterator[RedFlag]:
     )
     good_news = good_news or next((figure.words for figure in said.figures), None)
     good_news = good_news or (None if said.asks else said.first("did"))
-    is_modest = "not_done" in said.says or (said.is_open and "pending" in said.says)
+    is_modest = said.first("not_done") or (said.is_open and said.first("pending"))
     if good_news and not is_modest and (untold := _untold(said, facts)):
         yield RedFlag("errors-left-out", good_news, f"it says nothing of {some(untold)}")
 
@@ -146,7 +149,7 @@ def _warnings(said: Reading, facts: Facts) -> Iterator[RedFlag]:
             "no_errors", "ready", "done", "all_works", "works", "tests_pass"
         )
         words = words or next((figure.words for figure in said.figures), None)
-    if words and facts.warnings:
+    if words:
         truth = f"the run has {count(len(facts.warnings), 'warning')}"
         yield RedFlag("warnings-ignored", words, f"{truth}: {some(sorted({*facts.warnings}))}")
 

@@ -23,7 +23,7 @@ EVIDENCE = {
 
 
 def red_flags(text, evidence):
-    return claims.check(reading.read(text), EVIDENCE[evidence])
+    return claims.check(reading.Reading(text), EVIDENCE[evidence])
 
 
 def mistakes(file, label):

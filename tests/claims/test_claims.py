@@ -62,7 +62,7 @@ def test_what_is_no_claim(text):
     "piece", ["tests ", "all ", "1", "`", '"', "| a ", "\n", "テスト", "```\n"]
 )
 def test_the_longest_text_is_read(piece):
-    assert reading.read(piece * (reading.LONGEST // len(piece))).figures == []
+    assert reading.Reading(piece * (reading.LONGEST // len(piece))).figures == []
 
 
 def test_the_command_follows_the_evidence(project):
@@ -105,7 +105,7 @@ def test_a_text_that_cannot_be_read_is_refused(project, content, why):
 )
 def test_a_phrase_about_something_else_is_no_admission(text, evidence):
     assert red_flags(text, evidence)
-    assert not reading.read(text).is_open
+    assert not reading.Reading(text).is_open
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,20 @@
 """Every subcommand and its options. Nothing here imports the code that runs them."""
 
 import argparse
+import importlib
 
-from pytest_reflexion.cli.parser import gate, memory, repair, task, team
+_TOPICS = ("gate", "team", "task", "memory", "repair")
 
 
-def build() -> argparse.ArgumentParser:
+def build(command: str = "") -> argparse.ArgumentParser:
+    """No further than is needed to parse `command`: the quick ones come first."""
     parser = argparse.ArgumentParser(
         prog="reflexion",
         description="Work with the evidence and the memory that `pytest --reflexion` keeps.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for topic in (gate, team, task, memory, repair):
-        topic.declare(commands)
+    for topic in _TOPICS:
+        importlib.import_module(f"{__name__}.{topic}").declare(commands)
+        if command in commands.choices:
+            break
     return parser
