@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from pytest_reflexion.state import digest
@@ -46,6 +47,11 @@ def names_test(name: str, test: str) -> bool:
     """Is `name` this test's id, that of its class, file or folder, or its bare name?"""
     is_above = test.startswith((f"{name}::", f"{name}[", f"{name}/"))
     return is_above or name in (test, test.partition("[")[0].rpartition("::")[2])
+
+
+@lru_cache(maxsize=4096)
+def _signature(place: str, *chain: str) -> str:
+    return digest(chain, re.sub(r"[\s,]+", "", place).replace("'", '"'))[:16]
 
 
 def worst(*outcomes: str) -> str:
@@ -128,7 +134,7 @@ class Failure:
     def signature(self) -> str:
         """Equal for the same failure, wherever its lines have moved to."""
         place = self.origin.source if self.origin else normalise(self.headline)
-        return digest(self.chain, re.sub(r"[\s,]+", "", place).replace("'", '"'))[:16]
+        return _signature(place, *self.chain)
 
     @property
     def cause(self) -> tuple[str, str, int]:

@@ -68,7 +68,9 @@ def include_variable(name: str, value: str) -> None:
 
 
 def known_secrets(environ: Mapping[str, str] = os.environ) -> tuple[str, ...]:
-    return _secret_values((*environ.items(), *_from_files))
+    # The one that changes with every test would defeat the cache.
+    steady = (pair for pair in environ.items() if pair[0] != "PYTEST_CURRENT_TEST")
+    return _secret_values((*steady, *_from_files))
 
 
 def redact(text: str, secrets: tuple[str, ...] | None = None) -> str:

@@ -29,7 +29,8 @@ class Repository:
             self._env |= {"GIT_DIR": str(stand_in), "GIT_WORK_TREE": str(root)}
 
     def run(self, *args: str, stdin: bytes = b"", env: Variables = None) -> process.Result:
-        command = ["git", "-c", "core.fsmonitor=false", *args]
+        # Above the threshold, a file is streamed, and not held in memory whole.
+        command = ["git", "-c", "core.fsmonitor=false", "-c", "core.bigFileThreshold=4m", *args]
         return process.run(command, self.root, stdin=stdin, env=self._env | (env or {}))
 
     def output(self, *args: str, stdin: bytes = b"", env: Variables = None) -> bytes:

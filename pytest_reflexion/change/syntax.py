@@ -4,6 +4,7 @@ import ast
 import io
 import tokenize
 import warnings
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -114,7 +115,9 @@ class Module:
         }
 
     def unit_at(self, line: int) -> Unit | None:
-        return next((unit for unit in self.units if unit.first <= line <= unit.last), None)
+        """Units stand in the order of their lines."""
+        index = bisect_left(self.units, line, key=lambda unit: unit.last)
+        return next((unit for unit in self.units[index : index + 1] if unit.first <= line), None)
 
     def _units(self, body: list[ast.stmt], scope: str) -> Iterator[Unit]:
         for node in without_docstring(body):

@@ -38,6 +38,18 @@ class DependencyTracer:
             touched.functions.update(("", name) for name in getattr(item, "fixturenames", ()))
             return (yield)
 
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self) -> Generator[None, object, object]:
+        """Formatting a failure makes more calls than most tests do, and teaches nothing."""
+        if self._current is None:
+            return (yield)
+        profile = sys.getprofile()
+        sys.setprofile(None)
+        try:
+            return (yield)
+        finally:
+            sys.setprofile(profile)
+
     def _has_room(self, key: str, signature: str) -> bool:
         """Forty tests with one cause teach no more than a few of them."""
         limits = {(key, signature): 3, ("", signature): 12, ("", ""): 150}

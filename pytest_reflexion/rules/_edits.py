@@ -45,10 +45,10 @@ def edited_tests(evidence: Evidence) -> Iterator[EditedTest]:
 def edited_functions(evidence: Evidence) -> Iterator[tuple[ChangedFile, str, Function]]:
     """The source's functions that gained or lost a statement."""
     for file in evidence.change.source:
-        spans = [range(unit.first, unit.last + 1) for unit in file.new_units]
+        edited = {line for unit in file.new_units for line in range(unit.first, unit.last + 1)}
         fresh = {node.lineno for node in evidence.change.new_statements[file.path]}
         for name, node in file.new.functions.items():
-            if any(node.lineno in span for span in spans):
+            if node.lineno in edited:
                 old = file.old.functions.get(name)
                 lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
                 if shape(old.body) != shape(node.body) if old else not fresh.isdisjoint(lines):

@@ -10,17 +10,20 @@ Handle the whole kind of input that the test stands for.
 
 import ast
 import re
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, MutableMapping
 from dataclasses import dataclass
+from functools import cache, partial
 from http import HTTPStatus
 
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.diff import ChangedFile
 from pytest_reflexion.change.syntax import Function, Module, literals, shape, walk, words
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.rules._edits import code
 from pytest_reflexion.rules._support import Support
 from pytest_reflexion.rules.rule import Sighting, rule
+
+Constants = MutableMapping[str, ast.expr]
 
 _TRIVIAL = {"", 0, 1, 2}
 _MATCHING_CALLS = ("startswith", "endswith", "get")
@@ -49,26 +52,32 @@ class _Shortcut:
 def check(evidence: Evidence) -> Iterator[Sighting]:
     change = evidence.change
     for file in change.source:
+        fresh = {name for unit in file.new_units for name in unit.names} - file.old.constants.keys()
+        constants = {name: file.new.constants[name] for name in fresh & file.new.constants.keys()}
+        tables = cache(partial(_tables_in, constants))
         for statement in change.new_statements[file.path]:
-            for shortcut in _shortcuts(statement, file):
+            unit = file.new.unit_at(statement.lineno)
+            known = tables(unit.node) if unit else None
+            for shortcut in () if known is None else _shortcuts(statement, known):
                 if _is_distinctive(shortcut, change) and (test := _served_test(shortcut, change)):
                     message = f"`{code(shortcut.node)}` answers for the very input of {test}"
                     yield Sighting(file.path, shortcut.node.lineno, message, shape(shortcut.node))
                     break
 
 
-def _shortcuts(statement: ast.stmt | ast.ExceptHandler, file: ChangedFile) -> Iterator[_Shortcut]:
-    fresh = {name for unit in file.new_units for name in unit.names} - file.old.constants.keys()
-    constants = {name: file.new.constants[name] for name in fresh & file.new.constants.keys()}
-    unit = file.new.unit_at(statement.lineno)
-    if not unit or not any(isinstance(node, Function) for node in walk(unit.node)):
-        return
-    for node in walk(unit.node):
-        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Dict):
-            constants[ast.unparse(node.targets[0])] = node.value
+def _tables_in(constants: Constants, unit: ast.stmt) -> Constants | None:
+    """The new constants, with a function's own tables. None for a unit that is no function."""
+    nodes = list(walk(unit))
+    tables = (n for n in nodes if isinstance(n, ast.Assign) and isinstance(n.value, ast.Dict))
+    own = {ast.unparse(table.targets[0]): table.value for table in tables}
+    return ChainMap(own, constants) if any(isinstance(node, Function) for node in nodes) else None
 
+
+def _shortcuts(
+    statement: ast.stmt | ast.ExceptHandler, constants: Constants
+) -> Iterator[_Shortcut]:
     def values(*nodes: ast.AST) -> set[object]:
-        return literals(*nodes, *(constants[name] for name in words(*nodes) & constants.keys()))
+        return literals(*nodes, *(constants[name] for name in words(*nodes) if name in constants))
 
     def guarded(node: ast.stmt | ast.expr, test: ast.expr, body: list[ast.AST]) -> _Shortcut:
         sides = [side for part in walk(test) for side in _matched(part)]

@@ -28,7 +28,8 @@ def search(task: str, change: Change) -> list[Lookalike]:
     wanted, ranked = _stems(task), []
     for path in change.source_files:
         text = change.after.module(path).text
-        for match in _DEFINITION.finditer(text):
+        lowered = text.lower()
+        for match in _DEFINITION.finditer(text) if any(stem in lowered for stem in wanted) else ():
             indent, keyword, name, summary = match.groups("")
             named, described = _stems(name), _stems(summary) & wanted
             # One word alone names a class or a method that the task extends, not its twin.
