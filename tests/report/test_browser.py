@@ -7,7 +7,8 @@ pytestmark = pytest.mark.browser
 
 
 @pytest.fixture
-def browser():
+def browser(monkeypatch):
+    monkeypatch.delenv("TMPDIR")  # Chromium keeps a socket there, whose path must be short
     with sync_playwright() as playwright:
         chromium = shutil.which("chromium") or shutil.which("google-chrome")
         yield playwright.chromium.launch(executable_path=chromium)
