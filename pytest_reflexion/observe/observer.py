@@ -32,6 +32,7 @@ class Observer:
         self.config, self.brief = config, brief
         self.seen = Observation(import_path=[str(Path(entry).absolute()) for entry in sys.path])
         self._began = time.monotonic()
+        self._shutter: str | None = None
         project = config.rootpath.resolve()
         self._locator = Locator(brief.root, project)
         self._recorder = Recorder(self.seen, self._locator, project)
@@ -105,13 +106,13 @@ class Observer:
                 and self._tracer.slows_all_code
                 and shutter.fits(self.config, self._locator)
             ):
-                self.config.pluginmanager.register(shutter.Shutter())
+                self._shutter = self.config.pluginmanager.register(shutter.Shutter())
             return (yield)
         finally:
             self._stop_tracer()
 
     def pytest_runtest_logfinish(self) -> None:
-        if self._tracer:
+        if self._tracer and not self._shutter:  # which puts the tracer back by itself
             self._tracer.resume()
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:

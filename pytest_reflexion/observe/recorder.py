@@ -27,6 +27,7 @@ class Recorder:
         self._truth = Truth()
         self._collect_error: BaseException | None = None
         self._collecting = ""
+        self._masked: dict[tuple[str, str, str], dict[str, int]] = {}  # ids that now read alike
         include_env_files(locator.root, project)
         self._secrets = known_secrets()
 
@@ -36,7 +37,13 @@ class Recorder:
             path = self._path(item.path)
             name, bracket, case = (item.nodeid.partition("::")[2] or item.name).partition("[")
             # Parameters may come from the environment, and ids are stored and printed.
-            case = redact(case, self._secrets) if may_hold_secret(case, self._secrets) else case
+            if (
+                may_hold_secret(case, self._secrets)
+                and (masked := redact(case, self._secrets)) != case
+            ):
+                twins = self._masked.setdefault((path, name, masked), {})
+                number = twins.setdefault(case, len(twins))
+                case = f"{masked.removesuffix(']')}-{number}]" if number else masked
             test = self.seen.tests.get(f"{path}::{name}")
             if test is None:
                 file, line, _ = item.location

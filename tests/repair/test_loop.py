@@ -185,7 +185,9 @@ def test_however_it_ends_nothing_is_touched_or_left(broken, server, tmp_path, ho
         "--model=m",
         f"--base-url={server.url}",
     ]
-    with subprocess.Popen([*command, "--apply"], cwd=broken.root, stderr=subprocess.PIPE) as fix:
+    with subprocess.Popen(
+        [*command, "--apply"], cwd=broken.root, stderr=subprocess.PIPE, preexec_fn=heed_interrupts
+    ) as fix:
         wait_until(lambda: started.exists() and started.read_text())
         fix.send_signal(how)
         assert b"Traceback" not in fix.communicate(timeout=60)[1]
@@ -193,6 +195,11 @@ def test_however_it_ends_nothing_is_touched_or_left(broken, server, tmp_path, ho
     wait_until(lambda: not (command_line.exists() and command_line.read_bytes()))
     wait_until(lambda: not list(Path.home().glob("reflexion-*")))
     assert broken.git("diff", "--stat").endswith("1 insertion(+), 1 deletion(-)")
+
+
+def heed_interrupts():
+    """A shell has its background jobs ignore them, and children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def wait_until(condition):
