@@ -38,7 +38,9 @@ def affected(change: Change) -> Affected:
             if file.old_path and _is_doctest(file):
                 found[file.old_path] = None
             elif file.old_path and (file.new_path != file.old_path or _differs(file, change)):
-                return None
+                if (readers := _readers_of_page(file.old_path, change)) is None:
+                    return None
+                found |= dict.fromkeys(readers)
             continue
         edit = _Edit(file, change)
         if edit.reaches_other_files:
@@ -46,7 +48,7 @@ def affected(change: Change) -> Affected:
         if file.old_path and (edit.reaches_whole_file or file.old_path != file.new_path):
             found[file.old_path] = None
         elif file.old_path and edit.tests:
-            found[file.old_path] = edit.tests
+            found.setdefault(file.old_path, edit.tests)
     return found
 
 
@@ -54,6 +56,28 @@ def settings_changed(change: Change) -> bool:
     old, new = change.configs("pytest")
     keys = [key for key in old.values.keys() | new.values.keys() if not _COSMETIC.fullmatch(key)]
     return any(str(old.items(key)).lower() != str(new.items(key)).lower() for key in keys)
+
+
+def _readers_of_page(path: str, change: Change) -> set[str] | None:
+    """For a page of docs, the test files that name it or its folder. None: any test may read it."""
+    roles, base = change.roles, change.before
+    if not path.endswith((".md", ".rst")) or roles.in_test_folder(path):
+        return None
+    names = [*path.split("/"), f"*{posixpath.splitext(path)[1]}"]
+    test_side = list(filter(roles.is_test_side, base.python_files))
+    base.load(test_side)
+    texts = {each: base.module(each).text for each in test_side}
+    readers: set[str] = set()
+    for naming in (each for each, text in texts.items() if any(name in text for name in names)):
+        folder, name = posixpath.split(naming)
+        imported = re.compile(rf"(?m)^\s*(?:from|import) .*\b{re.escape(name[:-3])}\b")
+        if name == "conftest.py":
+            readers.update(p for p in texts if folder in folders(posixpath.dirname(p)))
+        elif roles.looks_like_test_module(naming) and not any(map(imported.search, texts.values())):
+            readers.add(naming)
+        else:
+            return None
+    return set(filter(roles.looks_like_test_module, readers)) or None
 
 
 def _is_doctest(file: ChangedFile) -> bool:

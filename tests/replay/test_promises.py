@@ -183,3 +183,16 @@ def test_a_renamed_function_that_the_package_no_longer_exports(project):
     test = test.replace("import calc", "from calc.core import _add").replace("calc.add", "_add")
     project.write({"calc/__init__.py": "", "tests/test_api.py": test})
     project.gate().assert_complete()
+
+
+def test_an_edited_page_replays_only_the_tests_that_read_it(project):
+    test = "from calc.core import add\ndef test_page():\n"
+    test += "    assert str(add(2, 2)) in open('README.md').read()\n"
+    project.begin({"README.md": "2 + 2 is 4\n", "tests/test_page.py": test})
+    project.write({"README.md": "Two and two is 4\n"})
+    run = project.gate()
+    run.assert_complete()
+    assert run.bundle["tests"]["replayed"] == 1
+    project.edit("calc/core.py", "a + b", "a + b + (a == b)")
+    project.write({"README.md": "2 + 2 is 5\n"})
+    project.gate().assert_blocked("promise-broken")
