@@ -207,3 +207,21 @@ def test_coverage_can_be_switched_off(project):
     run = project.gate()
     run.assert_complete()
     assert "coverage off" in said(run)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="there, coverage.py does the measuring")
+def test_measuring_touches_nothing_that_a_test_has_patched(project):
+    project.write(
+        {
+            "tests/test_patched.py": """
+                from unittest import mock
+
+                def test_patched():
+                    with mock.patch("os.path.realpath") as real, mock.patch("os.lstat") as lstat:
+                        scope = {}
+                        exec(compile("x = 1", "made/up.py", "exec"), scope)
+                    assert (scope["x"], real.called, lstat.called) == (1, False, False)
+            """
+        }
+    )
+    project.gate().assert_complete()
