@@ -12,7 +12,7 @@ from subprocess import TimeoutExpired
 from tokenizers import Tokenizer
 
 from benchmarks import mutants, projects
-from benchmarks.checkout import Checkout
+from benchmarks.checkout import Checkout, output
 from benchmarks.options import positive
 from pytest_reflexion.settings import BUDGETS
 
@@ -35,7 +35,8 @@ def trial(checkout: Checkout, complexity: str, default: str, counters: list[Toke
     checkout.run("reflexion", "begin", "Fix it", "--type=feature", f"--complexity={complexity}")
     result, evidence = checkout.judge("--reflexion", "--reflexion-compact", timeout=TIME_LIMIT)
     checkout.require("reflexion", "done", "--abandon")
-    assert evidence, result.stdout
+    if not evidence:
+        raise SystemExit(output(result))
     text = result.stdout + result.stderr
     sizes = [[len(counter.encode(t).ids) for t in (text, default)] for counter in counters]
     causes = {(failure["origin"], failure["id"]) for failure in evidence["failures"]}

@@ -87,7 +87,7 @@ class Session(Observer):
         self._link: Link | None = Link(request)
         self._ready: Ready | None = None
         super().__init__(config, Brief(request.root, request.folder, not request.memory_only))
-        self._hush = Hush()
+        self._hush, self._compact = Hush(), request.compact
         if request.compact:
             config.pluginmanager.register(self._hush)
         self._style = (shutil.get_terminal_size().columns, False)
@@ -119,7 +119,8 @@ class Session(Observer):
                 if self.gating:
                     raise pytest.UsageError(f"reflexion: {error}") from error
                 self._ready = Ready(notices=[str(error)])
-            for notice in self._ready.notices:
+            # The compact form has these warnings among its flags, within its budget.
+            for notice in () if self._link and self._compact else self._ready.notices:
                 print(f"reflexion: {notice}", file=self._stdout, flush=True)
         return self._ready.watched if self._ready else {}
 

@@ -65,3 +65,11 @@ def test_what_to_ask_is_the_last_thing_to_be_cut(buggy):
     output = buggy.cli("begin", "Fix it", "--complexity=simple", *questions).output
     assert tokens.estimate(output) <= 200
     assert output.count("Is it so") == 3
+
+
+def test_a_warning_from_the_memory_is_given_once_and_within_the_budget(buggy):
+    for old, new in (("a + b", "a - b"), ("a - b", "b + a")):
+        buggy.edit("calc/core.py", old, new)
+        buggy.gate()
+    buggy.begin().edit("calc/core.py", "b + a", "a - b")
+    assert buggy.gate("--reflexion-compact").output.count("undoes the fix") == 1
