@@ -148,16 +148,22 @@ class Tracer:
             children.protect()
 
     def _add_children(self, files: Iterable[Path]) -> None:
-        for file in files:
-            import coverage
+        """Joined first: asking each child about each source file takes far longer."""
+        if not (files := [file for file in files if not file.name.endswith("-journal")]):
+            return
+        import coverage
 
+        joined = coverage.CoverageData(no_disk=True)
+        for file in files:
             # A child that was killed in mid-write leaves its lines uncovered, which is safe.
             with suppress(coverage.CoverageException, OSError):
-                if file.stat().st_mtime >= self._began and not file.name.endswith("-journal"):
+                if file.stat().st_mtime >= self._began:
                     data = coverage.CoverageData(str(file))
                     data.read()
-                    self._lines.in_children |= self._add(data)
+                    joined.update(data)
                     data.close()
+        self._lines.in_children |= self._add(joined)
+        joined.close(force=True)
 
     def _add(self, data: "CoverageData") -> set[str]:
         ran = set()

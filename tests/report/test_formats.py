@@ -67,7 +67,8 @@ def test_text_stays_text_in_the_page_which_stands_alone(eventful):
     assert not elements(page) & {"script", "img", "link", "a", "src", "href", "onerror"}
     assert "&lt;script&gt;alert(1)" in page
     assert '<div class="missed"><span class="number">2</span><code>    whole =' in page
-    assert page.count('title="') == 3 * 3  # three runs in three charts
+    trend = page.partition("Recent runs")[2].partition("Week by week")[0]
+    assert trend.count('title="') == 3 * 3  # three runs in three charts
 
 
 def test_annotations_are_escaped_and_within_githubs_limits(eventful):
