@@ -6,6 +6,7 @@ signal lands while coverage.py is saving, as it does about one time in three, th
 
 import multiprocessing
 import signal
+from contextlib import suppress
 
 _KEY = "reflexion"
 
@@ -22,7 +23,10 @@ def protect() -> None:
     def save_undisturbed() -> None:
         before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
         try:
-            save()
+            # After the run its folder is gone. An error here would keep `os._exit` from ending a
+            # forked child, which would then go on as a second pytest.
+            with suppress(coverage.CoverageException, OSError):
+                save()
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
