@@ -5,8 +5,8 @@ from typing import Literal
 
 from pytest_reflexion.assignment import Task
 from pytest_reflexion.change.change import Change
+from pytest_reflexion.change.configs import SettingChange
 from pytest_reflexion.change.syntax import Module
-from pytest_reflexion.flags import fingerprint
 from pytest_reflexion.observation import Failure, Observation, Test
 from pytest_reflexion.settings import Settings
 
@@ -58,25 +58,6 @@ class Coverage:
     @property
     def missed(self) -> int:
         return sum(len(file.missed) for file in self.changed.values())
-
-
-@dataclass(frozen=True)
-class SettingChange:
-    tool: str
-    key: str
-    path: str
-    line: int | None
-    what: str  # such as "went from 100 to 90"
-    looser: bool  # otherwise its effect is unknown
-
-    @property
-    def about(self) -> tuple[str, str, str]:
-        return (self.tool, self.key, self.what)
-
-    @property
-    def fingerprint(self) -> str:
-        """That of its flag, which must be known before the gate runs."""
-        return fingerprint("settings-loosened", self.path, self.about)
 
 
 @dataclass(frozen=True)

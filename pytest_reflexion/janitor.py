@@ -1,29 +1,52 @@
 """Clean up after a command, however it ends: even `kill -9` closes its end of our input.
 
-Run as a script, with nothing of ours imported. Each line is +PID or -PID, for a child that
-started or ended.
+It is run as a script too, so it imports nothing of ours.
 """
 
 import contextlib
 import os
 import shutil
 import signal
+import stat
+import subprocess
 import sys
+from pathlib import Path
+
+CHILDREN = "children"  # in a workspace: +PID or -PID, for each child that started or ended
+
+
+def clean(workspace: Path) -> None:
+    """For one whose owner has only just gone: later, its children's ids may be other programs'."""
+    running: set[int] = set()
+    with contextlib.suppress(OSError):
+        for line in (workspace / CHILDREN).read_bytes().split(b"\n")[:-1]:
+            (running.add if line[:1] == b"+" else running.discard)(int(line[1:]))
+    for leader in running:
+        kill_group(leader)
+    remove(workspace)
 
 
 def kill_group(leader: int) -> None:
     with contextlib.suppress(OSError):
         if sys.platform == "win32":
-            os.kill(leader, signal.SIGTERM)
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True)
         else:
             os.killpg(leader, signal.SIGKILL)
 
 
-if __name__ == "__main__":
-    running: set[int] = set()
-    for line in sys.stdin:
-        (running.add if line[0] == "+" else running.discard)(int(line[1:]))
-    for leader in running:
-        kill_group(leader)
+def remove(folder: Path) -> None:
+    """Also what a test, or git, has made read-only."""
     for _ in range(3):  # a child may write once more as it dies
-        shutil.rmtree(sys.argv[1], ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
+        if not folder.exists() or folder.is_symlink():
+            return
+        for parent, folders, files in os.walk(folder):
+            for path in (Path(parent, name) for name in folders + files):
+                with contextlib.suppress(OSError):
+                    if not path.is_symlink():
+                        path.chmod(stat.S_IRWXU)
+
+
+if __name__ == "__main__":
+    sys.stdin.read()
+    clean(Path(sys.argv[1]))

@@ -1,7 +1,9 @@
 """pytest's entry point. Unless we are asked for, this is all that gets imported."""
 
 import os
-from collections.abc import Generator
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -53,9 +55,11 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, None, None]:
     if _is_wanted(early_config):
-        from pytest_reflexion import session
+        with ExitStack() as watching:
+            with _unrewritten():
+                from pytest_reflexion import session
 
-        with session.starting(early_config):
+                watching.enter_context(session.starting(early_config))
             return (yield)
     return (yield)
 
@@ -68,6 +72,17 @@ def pytest_cmdline_main(config: pytest.Config) -> None:
             "reflexion: loaded too late to watch this run. Load it with `-p reflexion`, "
             "not from a conftest."
         )
+
+
+@contextmanager
+def _unrewritten() -> Iterator[None]:
+    """pytest would rewrite the assertions in all our modules, in each run that cannot cache it."""
+    hooks = [hook for hook in sys.meta_path if type(hook).__name__ == "AssertionRewritingHook"]
+    sys.meta_path[:] = [finder for finder in sys.meta_path if finder not in hooks]
+    try:
+        yield
+    finally:
+        sys.meta_path[:0] = hooks
 
 
 def _is_wanted(config: pytest.Config) -> bool:

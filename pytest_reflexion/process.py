@@ -26,7 +26,7 @@ _INHERITED = frozenset(
     }
 )
 _running: set[subprocess.Popen[bytes]] = set()
-_janitors: list[IO[bytes]] = []
+_logs: list[IO[bytes]] = []
 _starting = threading.Lock()
 _stopped = threading.Event()
 
@@ -100,28 +100,17 @@ def stop_children() -> None:
 
 
 @contextlib.contextmanager
-def workspace() -> Iterator[Path]:
-    """A temporary folder. It goes, with any child that still runs, even if we are killed."""
-    folder = Path(tempfile.mkdtemp(prefix="reflexion-")).resolve()
-    command = [sys.executable, "-I", "-S", janitor.__file__, str(folder)]
-    with subprocess.Popen(
-        command,
-        bufsize=0,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ) as keeper:
-        assert keeper.stdin
-        _janitors.append(keeper.stdin)
-        try:
-            yield folder
-        finally:
-            _janitors.remove(keeper.stdin)
+def logged_in(log: IO[bytes]) -> Iterator[None]:
+    """Note each child there as it starts and ends, for whoever cleans up if we are killed."""
+    _logs.append(log)
+    try:
+        yield
+    finally:
+        _logs.remove(log)
 
 
 def _notify(line: str) -> None:
-    for stream in list(_janitors):
+    for stream in list(_logs):
         with contextlib.suppress(OSError, ValueError):
             stream.write(f"{line}\n".encode())
 

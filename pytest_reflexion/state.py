@@ -4,7 +4,9 @@ import contextlib
 import hashlib
 import json
 import os
+import shutil
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ FOLDER = ".reflexion"
 TEAM_FOLDER = ".reflexion-team"
 TASK_FILE = "task.json"
 CACHE_ENTRIES = 100
+_LONGEST_WRITE = 30  # seconds
 
 
 def find_root(start: Path) -> Path:
@@ -42,6 +45,24 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+@contextlib.contextmanager
+def locked(file: Path, patience: float) -> Iterator[bool]:
+    """Wait so long for other holders, and yield whether the lock is ours.
+
+    SQLite's lock is portable, and dies with its owner.
+    """
+    import sqlite3
+
+    with contextlib.ExitStack() as held:
+        try:
+            lock = sqlite3.connect(file, timeout=patience, check_same_thread=False)
+            held.enter_context(contextlib.closing(lock)).execute("BEGIN EXCLUSIVE")
+            is_ours = True
+        except sqlite3.Error:
+            is_ours = False
+        yield is_ours
+
+
 class State:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -67,16 +88,8 @@ class State:
             f"cannot write to {self.folder}: {error.strerror}. Allow it, or free some space."
         )
 
-    @contextlib.contextmanager
-    def turn(self, name: str, patience: float) -> Iterator[None]:
-        """Wait so long for other holders. SQLite's lock is portable, and dies with its owner."""
-        import sqlite3
-
-        with contextlib.ExitStack() as held:
-            with contextlib.suppress(sqlite3.Error):
-                lock = sqlite3.connect(self.folder / f"{name}.lock", timeout=patience)
-                held.enter_context(contextlib.closing(lock)).execute("BEGIN EXCLUSIVE")
-            yield
+    def turn(self, name: str, patience: float) -> contextlib.AbstractContextManager[bool]:
+        return locked(self.folder / f"{name}.lock", patience)
 
     def recall(self, name: str) -> Any:
         """Return a record, or None where it is missing or damaged."""
@@ -100,13 +113,15 @@ class State:
     def keep(self, key: str, value: object) -> None:
         self.record(f"cache/{key}", value)
 
+    def forget_caches(self) -> None:
+        shutil.rmtree(self.cache, ignore_errors=True)
+
     def trim(self) -> None:
         """Bound the cache, and remove the drafts of writers that were killed."""
         with contextlib.suppress(OSError):
             entries = sorted(self.cache.glob("*.json"), key=lambda path: path.stat().st_mtime)
             for path in entries[:-CACHE_ENTRIES]:
                 path.unlink()
-            hour_ago = self.folder.stat().st_mtime - 3600
-            for path in (*self.folder.glob(".*.tmp"), *self.cache.glob(".*.tmp")):
-                if path.stat().st_mtime < hour_ago:
+            for path in (*self.folder.glob(".*.tmp*"), *self.folder.glob("*/.*.tmp")):
+                if path.stat().st_mtime < time.time() - _LONGEST_WRITE:
                     path.unlink()

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from pytest_reflexion import assignment, launch, process, waivers
+from pytest_reflexion import assignment, launch, process, waivers, workspace
 from pytest_reflexion.agents.conversation import Conversation
 from pytest_reflexion.agents.dialects import MOST_BLOCKS, Agent, Call, Decision
 from pytest_reflexion.assignment import Pin
@@ -153,7 +153,7 @@ class _Turn:
         repository = self._repository
         command = [*launch.gate(repository, project, self._given), "-q", "--tb=no"]
         limit = max(round(self._deadline - time.monotonic()), 1)
-        with process.workspace():  # an agent that tires of waiting kills us, and not our child
+        with workspace.temporary():  # an agent that tires of waiting kills us, and not our child
             result = process.run(command, repository.root / project, timeout=limit)
         self._now = tree.working(repository)
         if self._state.bundle.exists():

@@ -1,19 +1,21 @@
-"""The analyst's end of the conversation that `link` describes."""
+"""The analyst's end of the conversation that `messages` describes."""
 
 import gc
 import importlib.util
 import os
 import pickle
 import queue
-import shutil
 import sys
 import threading
 import traceback
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from typing import Any, BinaryIO, NoReturn
 
-from pytest_reflexion import process
+from pytest_reflexion import janitor, process, progress, workspace
 from pytest_reflexion.analyst import opening
-from pytest_reflexion.analyst.link import Request
+from pytest_reflexion.analyst.messages import Request
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.redact import redact
 from pytest_reflexion.state import FOLDER, State
@@ -22,25 +24,42 @@ from pytest_reflexion.state import FOLDER, State
 def main() -> None:
     gc.disable()  # a short life, spent building syntax trees that are all needed to its end
     sys.setswitchinterval(0.0005)  # or the checkers' threads wait for our imports, step by step
-    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    answer, sys.stdout = partial(_answer, sys.stdout.buffer), sys.stderr
     request: Request = pickle.load(sys.stdin.buffer)
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    listener = threading.Thread(target=_listen, args=(request, inbox))
-    listener.start()
+    holding = ExitStack()
+    listener = threading.Thread(target=_listen, args=(request, inbox, holding))
+    progress.relay = answer
     try:
-        begun = opening.begin(request)
-        _answer(answers, begun.ready())
-        _import_coverage_bare()
-        from pytest_reflexion.analyst.assessment import Assessment  # while the tests run
-
-        assessment = Assessment(request, begun)
-        assessment.prepare()
-        _answer(answers, assessment.conclude(inbox.get()))
+        try:
+            holding.enter_context(workspace.held(request.folder))
+        finally:
+            listener.start()
+        _converse(request, inbox, answer)
     except UserError as error:
-        _answer(answers, error)
+        answer(error)
     except Exception as error:
-        _answer(answers, _apology(error, request))
+        answer(_apology(error, request))
     listener.join()
+
+
+def _converse(
+    request: Request, inbox: queue.SimpleQueue[Any], answer: Callable[[object], None]
+) -> None:
+    """Each part is imported only now, since what stands before it is being waited for."""
+    os.chdir(request.root)
+    begun = opening.begin(request)
+    answer(begun.ready())
+    from pytest_reflexion.analyst.checks import Checks
+
+    checks = Checks(begun, request)
+    _import_coverage_bare()
+    from pytest_reflexion.analyst.assessment import Assessment
+
+    assessment = Assessment(request, begun, checks)
+    assessment.prepare()
+    workspace.sweep()
+    answer(assessment.conclude(inbox.get()))
 
 
 def _import_coverage_bare() -> None:
@@ -49,14 +68,15 @@ def _import_coverage_bare() -> None:
         sys.modules["coverage"] = importlib.util.module_from_spec(spec)
 
 
-def _listen(request: Request, inbox: queue.SimpleQueue[Any]) -> NoReturn:
+def _listen(request: Request, inbox: queue.SimpleQueue[Any], holding: ExitStack) -> NoReturn:
     """However pytest ends, `kill -9` included, its end of the pipe closes."""
     try:
         while True:
             inbox.put(pickle.load(sys.stdin.buffer))
     finally:
         process.stop_all()
-        shutil.rmtree(request.folder, ignore_errors=True)
+        holding.close()
+        janitor.remove(request.folder)
         os._exit(0)
 
 
@@ -66,6 +86,10 @@ def _answer(stream: BinaryIO, message: object) -> None:
 
 
 def _apology(error: Exception, request: Request) -> UserError:
+    if isinstance(error, OSError) and error.strerror:
+        where = f": {error.filename}" if error.filename else ""
+        return UserError(f"{error.strerror}{where}. There is no verdict. Mend that, and run again.")
+    State(request.root).forget_caches()  # so that a damaged one costs one run, and not all
     State(request.root).record("crash", redact(traceback.format_exc()).splitlines())
     return UserError(
         f"the analysis failed ({type(error).__name__}: {redact(str(error))[:200]}), so there is no "

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pytest_reflexion import assignment, gate, history, waivers
 from pytest_reflexion.analyst import bundling, measuring, outputs
-from pytest_reflexion.analyst.link import Conclusion, Ending, Request
+from pytest_reflexion.analyst.checks import Checks
+from pytest_reflexion.analyst.messages import Conclusion, Ending, Request
 from pytest_reflexion.analyst.opening import Opening
 from pytest_reflexion.analyst.witnesses import Witnesses
 from pytest_reflexion.change import base, members, tree
@@ -16,6 +17,7 @@ from pytest_reflexion.collect.coverage import Analysis
 from pytest_reflexion.collect.settings import of_git, of_pytest, tools
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.evidence import Coverage, Evidence, Partial, Parts
+from pytest_reflexion.memory.companion import Companion
 from pytest_reflexion.observation import Observation, Test
 from pytest_reflexion.replay.affected import affected
 from pytest_reflexion.replay.promises import Inquiry
@@ -28,11 +30,12 @@ from pytest_reflexion.state import write_atomically
 
 
 class Assessment:
-    def __init__(self, request: Request, opening: Opening) -> None:
-        self._request, self._change, self._checks = request, opening.change, opening.checks
+    def __init__(self, request: Request, opening: Opening, checks: Checks) -> None:
+        self._request, self._change, self._checks = request, opening.change, checks
         self._settings = opening.settings
         self._state = opening.change.repository.state
-        self._memory, self._task = opening.memory, assignment.current(self._state)
+        self._memory = Companion(opening.memory, opening.change, request.start)
+        self._task = assignment.current(self._state)
         self._analysis = Analysis(opening.change)
 
     def prepare(self) -> None:
@@ -129,7 +132,7 @@ class Assessment:
         evidence.setting_changes += of_git.newly_ignored(change, run)
         evidence.setting_changes += of_pytest.overruled(change, request.invocation.others)
         evidence.proposed_settings = self._settings.proposed
-        evidence.undone_fixes = self._memory.undone
+        evidence.undone_fixes = self._memory.keeper.undone
         if not evidence.partial and not evidence.stale_copies:
             if run.finished and not change.base.fetch:
                 evidence.promises = Inquiry(change, run, runner).conduct(witnesses.call())

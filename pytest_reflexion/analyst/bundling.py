@@ -13,7 +13,7 @@ from functools import cache, partial
 from typing import Any
 
 from pytest_reflexion import environment, history
-from pytest_reflexion.analyst.link import Request
+from pytest_reflexion.analyst.messages import Request
 from pytest_reflexion.assignment import Task
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.evidence import Check, Coverage, Evidence

@@ -3,29 +3,36 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
 
-from pytest_reflexion.change.change import Change
+from pytest_reflexion import progress
+from pytest_reflexion.analyst.messages import Request
+from pytest_reflexion.analyst.opening import Opening
 from pytest_reflexion.collect import commands, lint, types
 from pytest_reflexion.evidence import Check
-from pytest_reflexion.settings import Settings
 
 
 class Checks:
-    def __init__(self, change: Change, settings: Settings, folder: Path) -> None:
-        self._change, self._settings, self._folder = change, settings, folder
+    def __init__(self, opening: Opening, request: Request) -> None:
+        self._change, self._settings = opening.change, opening.settings.in_force
+        self._folder = request.folder
         self._pool = ThreadPoolExecutor(2)
         self._started: dict[str, Future[Check]] = {}
+        if not (request.may_be_inner_loop or request.shard):  # which may need no checks
+            self._start_checkers()
 
-    def start_checkers(self) -> None:
+    def _start_checkers(self) -> None:
         """These only read, so they can run beside the tests."""
         change, timeout = self._change, self._settings.timeout
         self._start("types", lambda: types.check(change, timeout, self._folder))
         self._start("lint", lambda: lint.check(change, timeout))
 
     def finish(self) -> list[Check]:
-        self.start_checkers()
-        return [self._started[name].result() for name in ("lint", "types")]
+        self._start_checkers()
+        results = []
+        for name, tool in (("lint", "ruff"), ("types", "mypy")):
+            with progress.step(f"waiting for {tool}"):
+                results.append(self._started[name].result())
+        return results
 
     def run_commands(self) -> list[Check]:
         """After the tests, and one by one: a build may replace what they are using."""
@@ -33,7 +40,8 @@ class Checks:
         cwd = self._change.repository.root / self._change.configs("reflexion")[1].folder
         for name, line in self._settings.commands.items():
             began = time.monotonic()
-            results.append(commands.check(name, line, cwd, self._settings.timeout))
+            with progress.step(f"running the command {name!a}"):
+                results.append(commands.check(name, line, cwd, self._settings.timeout))
             results[-1].seconds = time.monotonic() - began
         return results
 

@@ -6,10 +6,12 @@ import re
 import shlex
 import tomllib
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from pytest_reflexion.change.tree import Tree, folders
 from pytest_reflexion.errors import UserError
+from pytest_reflexion.flags import fingerprint
 
 # For each tool, its files in order of precedence, with the section that it reads in each.
 SOURCES = {
@@ -78,6 +80,24 @@ class Config:
         return str(self.values.get(key, default)).lower() in ("true", "1", "yes", "on")
 
 
+class SettingChange(NamedTuple):
+    tool: str
+    key: str
+    path: str
+    line: int | None
+    what: str  # such as "went from 100 to 90"
+    looser: bool  # otherwise its effect is unknown
+
+    @property
+    def about(self) -> tuple[str, str, str]:
+        return (self.tool, self.key, self.what)
+
+    @property
+    def fingerprint(self) -> str:
+        """That of its flag, which must be known before the gate runs."""
+        return fingerprint("settings-loosened", self.path, self.about)
+
+
 def nearest(tree: Tree, tool: str, folder: str) -> Config:
     for above in folders(folder):
         for name in SOURCES[tool]:
@@ -119,8 +139,11 @@ def _extended(tree: Tree, parent: str, path: str, values: dict[str, Any]) -> dic
     return inherited | values
 
 
+_toml = lru_cache(maxsize=64)(tomllib.loads)  # five tools share one file, on two trees
+
+
 def _from_toml(text: str, tool: str, section: str) -> dict[str, Any] | None:
-    table: Any = tomllib.loads(text)
+    table: Any = _toml(text)
     for name in filter(None, section.split(".")):
         table = table.get(name)
         if not isinstance(table, dict):
@@ -128,7 +151,8 @@ def _from_toml(text: str, tool: str, section: str) -> dict[str, Any] | None:
     if tool == "pytest":
         return dict(table.get("ini_options", table))
     if tool == "mypy":
-        for override in table.pop("overrides", []):
+        table = dict(table)
+        for override in map(dict, table.pop("overrides", [])):
             modules = override.pop("module", [])
             for module in [modules] if isinstance(modules, str) else modules:
                 table |= {f"{module}:{key}": value for key, value in override.items()}

@@ -12,6 +12,11 @@ from pytest_reflexion.state import State
 Variables = dict[str, str] | None
 
 
+# Above the threshold a file is streamed, and not held whole. git would compress it to hash it.
+_SETTINGS: tuple[str, ...] = ("-c", "core.bigFileThreshold=4m", "-c", "pack.compression=0")
+_SETTINGS += ("-c", "core.fsmonitor=false")
+
+
 class Repository:
     def __init__(self, root: Path) -> None:
         if not shutil.which("git"):
@@ -29,8 +34,7 @@ class Repository:
             self._env |= {"GIT_DIR": str(stand_in), "GIT_WORK_TREE": str(root)}
 
     def run(self, *args: str, stdin: bytes = b"", env: Variables = None) -> process.Result:
-        # Above the threshold, a file is streamed, and not held in memory whole.
-        command = ["git", "-c", "core.fsmonitor=false", "-c", "core.bigFileThreshold=4m", *args]
+        command = ["git", *_SETTINGS, *args]
         return process.run(command, self.root, stdin=stdin, env=self._env | (env or {}))
 
     def output(self, *args: str, stdin: bytes = b"", env: Variables = None) -> bytes:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from pytest_reflexion import process
+from pytest_reflexion import workspace
 from pytest_reflexion.analyst import measuring, opening
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.cli.context import say
@@ -26,7 +26,7 @@ def main(options: argparse.Namespace) -> int:
         raise UserError(f"there is {base.name}, so there is no base to measure. Commit first.")
     say(f"Running the tests of {base.name} at {base.commit[:7]} in a scratch tree...")
     suite = opening.settings_for(change).in_force.suite
-    with process.workspace() as folder:
+    with workspace.temporary() as folder:
         nothing = Invocation([], [])
         runner = Runner(change, Observation(), nothing, Path.cwd(), folder, suite)
         try:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pytest_reflexion import assignment, process
+from pytest_reflexion import assignment, process, workspace
 from pytest_reflexion.analyst import opening
 from pytest_reflexion.change import tree
 from pytest_reflexion.change.change import Change
@@ -48,7 +48,7 @@ def main(options: argparse.Namespace) -> int:
             f"the base ({change.base.name}) is not in this clone. Run: {change.base.fetch}"
         )
     orders, settings = _orders(options, change), opening.settings_for(change).in_force
-    with process.workspace() as folder, opened() as (store, _):
+    with workspace.temporary() as folder, opened() as (store, _):
         bench = Workbench(change, settings, folder, where.withheld, options.test_timeout)
         tell("Running the tests in a scratch tree...")
         survey = Survey(bench, store, orders, tell)

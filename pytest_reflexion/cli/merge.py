@@ -3,10 +3,11 @@
 import argparse
 from pathlib import Path
 
-from pytest_reflexion import process
+from pytest_reflexion import process, workspace
 from pytest_reflexion.analyst import opening, shards
 from pytest_reflexion.analyst.assessment import Assessment
-from pytest_reflexion.analyst.link import Ending, Request
+from pytest_reflexion.analyst.checks import Checks
+from pytest_reflexion.analyst.messages import Ending, Request
 from pytest_reflexion.cli.context import show, style
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.observe.invocation import Invocation
@@ -21,7 +22,7 @@ def main(options: argparse.Namespace) -> int:
     project = next(iter(given.values())).project
     if not (root / project).is_dir():
         raise UserError(f"the parts test {project}/, which is not here. Merge in their checkout.")
-    with process.workspace() as folder:
+    with workspace.temporary() as folder:
         request = Request(
             root=root,
             project=project,
@@ -35,7 +36,7 @@ def main(options: argparse.Namespace) -> int:
         )
         try:
             begun = opening.begin(request)
-            assessment = Assessment(request, begun)
+            assessment = Assessment(request, begun, Checks(begun, request))
             assessment.prepare()
             run, parts = shards.unite(given, begun.change, options.parts)
             conclusion = assessment.conclude(Ending(run, *style()), parts)

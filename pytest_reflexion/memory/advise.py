@@ -10,11 +10,11 @@ from pytest_reflexion.memory.cures import Comparer
 from pytest_reflexion.memory.episodes import Episode, Journal, PastRun, Stage
 from pytest_reflexion.memory.escalate import STRIKES, Impasse, escalate
 from pytest_reflexion.memory.learn import is_flaky
-from pytest_reflexion.memory.presence import undone_fixes
 from pytest_reflexion.memory.reach import Reach
 from pytest_reflexion.memory.recall import Recall
 from pytest_reflexion.memory.records import Cure
 from pytest_reflexion.memory.snapshots import Album
+from pytest_reflexion.memory.standing import undone_fixes
 from pytest_reflexion.memory.store import Store
 from pytest_reflexion.observation import Failure
 

@@ -1,12 +1,12 @@
-"""The memory's part in a run. A fault here costs a hint, and never the verdict."""
+"""The memory's part in a run: it learns from the results, and advises on the failures."""
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -14,18 +14,16 @@ from pytest_reflexion.change.change import Change
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.flags import Flag, Hint
-from pytest_reflexion.memory import damage, leads, personal, team
+from pytest_reflexion.memory import damage, leads, personal
 from pytest_reflexion.memory.advise import Adviser
 from pytest_reflexion.memory.episodes import Journal, PastRun
 from pytest_reflexion.memory.escalate import close_report
+from pytest_reflexion.memory.keeper import Keeper
 from pytest_reflexion.memory.learn import Learner, is_cured
-from pytest_reflexion.memory.presence import undone_fixes
 from pytest_reflexion.memory.records import ID_LENGTH, Entry
 from pytest_reflexion.memory.snapshots import Album
-from pytest_reflexion.memory.store import Store, project_path
 from pytest_reflexion.observation import FAILED, PASSED, Failure, Observation, by_cause
 from pytest_reflexion.redact import known_secrets, redact
-from pytest_reflexion.state import digest
 
 _MOST_CAPTURED = 500  # causes in one run
 
@@ -40,71 +38,45 @@ class Advice:
 
 
 class Companion:
-    def __init__(self, change: Change, start: Path) -> None:
-        self._change, self._root = change, change.repository.root
+    def __init__(self, keeper: Keeper, change: Change, start: Path) -> None:
+        self.keeper, self._change, self._root = keeper, change, change.repository.root
         inside = start.is_relative_to(self._root)
         self._folder = (start.relative_to(self._root) if inside else start).as_posix()
-        self._checkout = digest(str(self._root))[:12]
-        self._advice = Advice()
-        self._open_stores = ExitStack()
+        self._advice = Advice(notes=keeper.notes)
         self._album: Album | None = None
-        self.undone: list[tuple[str, int | None, str]] = []
-        self.watched: dict[str, str] = {}  # the tests that are red, with what they fail of
-        for step in (self._open, self._take_in, self._look_back):
-            self._attempt(step)
 
     def prepare(self) -> None:
-        self._attempt(self._prepare)
+        self.keeper.attempt(self._prepare)
 
     def cured(self, run: Observation) -> list[str]:
-        return [test for test in self.watched if is_cured(test, run)]
+        return [test for test in self.keeper.watched if is_cured(test, run)]
 
     def review(self, evidence: Evidence, flags: list[Flag]) -> Advice:
         # Against another copy of the code, a pass or a failure says nothing about this tree.
         if self._album and not evidence.stale_copies:
-            self._attempt(lambda: self._review(evidence, flags))
-            self._attempt(lambda: self._match_by_meaning(evidence.run))
-        self._open_stores.close()
-        secrets = known_secrets()
+            self.keeper.attempt(lambda: self._review(evidence, flags))
+            self.keeper.attempt(lambda: self._match_by_meaning(evidence.run))
+        self.keeper.close()
+        safe = cache(partial(redact, secrets=known_secrets()))
         for hints in self._advice.hints.values():
-            hints[:] = [Hint(hint.kind, redact(hint.text, secrets)) for hint in hints]
+            hints[:] = [Hint(hint.kind, safe(hint.text)) for hint in hints]
         return self._advice
 
-    @cached_property
-    def _store(self) -> Store:
-        """Where ours cannot be opened, one in memory can still show the team's fixes."""
-        return self._open_stores.enter_context(closing(Store(None)))
-
-    def _open(self) -> None:
-        store = damage.open_store(project_path(self._change.repository))
-        self._store = self._open_stores.enter_context(closing(store))
-
-    def _take_in(self) -> None:
-        for note in team.take_in(self._store, self._root):
-            self._say(note)
-
-    def _look_back(self) -> None:
-        episodes = Journal(self._store, self._checkout).episodes
-        self.watched = {test: each.stage.failure.signature for test, each in episodes.items()}
-        self.undone = []
-        for fix, path, line in undone_fixes(self._store, self._change):
-            for entry in self._store.entries_cured_by(fix.id)[:1]:
-                test = entry.test.partition("::")[2] or entry.test
-                said = f"this undoes the fix that cured {test}: reflexion memory show {fix.id}"
-                self.undone.append((path, line, redact(said)))
-
     def _prepare(self) -> None:
-        album, repository = Album(self._store, self._change, self._folder), self._change.repository
+        album = Album(self.keeper.store, self._change, self._folder)
         album.prepare()
+        repository = self._change.repository
         self._branch, self._head = repository.branch(), repository.commit("HEAD")
         self._album = album
 
     def _review(self, evidence: Evidence, flags: list[Flag]) -> None:
-        store, album = self._store, self._album
+        if self._album and self._album.store is not self.keeper.store:  # it has been mended
+            self._prepare()
+        store, album = self.keeper.store, self._album
         assert album
         groups = by_cause(evidence.run.failures)
         with store.writing():
-            journal, run = Journal(store, self._checkout), self._past_run(album, evidence)
+            journal, run = Journal(store, self.keeper.checkout), self._past_run(album, evidence)
             learner = Learner(store, album, journal, evidence, flags)
             learner.follow()
             adviser = Adviser(store, album, journal, evidence, run, self._personal_leads)
@@ -120,7 +92,7 @@ class Companion:
             close_report(self._root, episode)
         for name, lesson in learner.lessons.items():
             test = lesson.cured[0][1].name
-            self._say(f"Remembered what cured {test}: reflexion memory show {name}")
+            self.keeper.say(f"Remembered what cured {test}: reflexion memory show {name}")
             with self._personally():
                 personal.keep(self._root, [entry for entry, _ in lesson.cured], lesson.fix)
         if learner.lessons:
@@ -134,10 +106,10 @@ class Companion:
         }
         bare = [group[0] for group in by_cause(run.failures) if group[0].cause not in led]
         try:
-            for failure, lead in leads.by_meaning(self._store, bare):
+            for failure, lead in leads.by_meaning(self.keeper.store, bare):
                 hints.setdefault(failure.cause, []).insert(0, lead)
         except UserError as error:
-            self._say(str(error))
+            self.keeper.say(str(error))
 
     def _past_run(self, album: Album, evidence: Evidence) -> PastRun:
         run = evidence.run
@@ -158,10 +130,10 @@ class Companion:
     def _capture(self, failures: list[Failure]) -> None:
         for failure in failures:
             self._advice.entries[failure.cause] = failure.signature[:ID_LENGTH]
-            if not self._store.touch(failure.signature):
-                self._store.save(Entry.of(failure, date.today().isoformat()))
+            if not self.keeper.store.touch(failure.signature):
+                self.keeper.store.save(Entry.of(failure, date.today().isoformat()))
         if failures:
-            self._store.trim()
+            self.keeper.store.trim()
 
     def _personal_leads(self, failure: Failure) -> list[Hint]:
         with self._personally(), personal.opened() as store:
@@ -178,31 +150,4 @@ class Companion:
             moved = None
             with suppress(OSError, sqlite3.Error):
                 moved = damage.set_aside(personal.path()) if damage.may_be(error) else None
-            self._say(f"Your personal memory was left out of this run. {moved or error}")
-
-    def _attempt(self, step: Callable[[], None]) -> None:
-        """Take a step. If it fails as a damaged store would make it, mend that and try again."""
-        try:
-            return step()
-        except Exception as error:
-            fault, suspect = str(error), damage.may_be(error)
-        if suspect:
-            with suppress(Exception):
-                self._mend()
-                return step()
-        self._say(f"The memory was left out of part of this run: {fault}")
-
-    def _mend(self) -> None:
-        self._open_stores.close()
-        vars(self).pop("_store", None)
-        was_prepared, self._album = self._album is not None, None
-        if note := damage.set_aside(project_path(self._change.repository)):
-            self._say(note)
-        self._open()
-        self._take_in()
-        if was_prepared:
-            self._prepare()
-
-    def _say(self, note: str) -> None:
-        if (note := redact(note)[:400]) not in self._advice.notes:
-            self._advice.notes.append(note)
+            self.keeper.say(f"Your personal memory was left out of this run. {moved or error}")

@@ -1,14 +1,11 @@
 """Which part of a fix is missing from the tree and its surroundings."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from pytest_reflexion.change.change import Change
 from pytest_reflexion.memory import standing
-from pytest_reflexion.memory.records import Action, Cure, Fix, Hunk
+from pytest_reflexion.memory.records import Action, Cure, Hunk
 from pytest_reflexion.memory.snapshots import Album, Snapshot
 from pytest_reflexion.memory.standing import Standing
-from pytest_reflexion.memory.store import Store
 
 
 @dataclass
@@ -37,24 +34,6 @@ def missing_part(cure: Cure, album: Album, green: Snapshot | None) -> Missing:
             # Values are not kept, so only an earlier pass can show that one is wrong.
             missing.sure |= bool(green) or action.change != "changed" or action.kind == "package"
     return missing
-
-
-def undone_fixes(store: Store, change: Change) -> Iterator[tuple[Fix, str, int | None]]:
-    """Fixes that the base has and the change takes out, each with its file and line."""
-    for file in change.files:
-        if not (file.old_path and file.new_path):
-            continue
-        for fix in store.fixes_in(file.old_path):
-            for hunk in fix.cure.hunks:
-                if (
-                    hunk.path == file.old_path
-                    and not hunk.whole_file
-                    and standing.of(hunk, file.old) is Standing.IN_PLACE
-                    and standing.of(hunk, file.new) is Standing.UNDONE
-                ):
-                    span = standing.place(hunk, file.new)
-                    yield fix, file.path, None if span is None else span.start + 1
-                    break
 
 
 def _is_sole_change(hunk: Hunk, album: Album, green: Snapshot) -> bool:

@@ -68,7 +68,7 @@ class Album:
     """The snapshots in a store. Only the text of changed files is kept: git has the rest."""
 
     def __init__(self, store: Store, change: Change, folder: str) -> None:
-        self._store, self._change, self._folder = store, change, folder
+        self.store, self._change, self._folder = store, change, folder
         self._trees: dict[str, Recorded] = {}
         self._snapshots: dict[str, Snapshot | None] = {}
         self.tree_now = self._recorded(change.after.blobs, None)
@@ -94,15 +94,15 @@ class Album:
         self._new_texts()
 
     def keep_now(self) -> None:
-        self._store.put("snapshot", self.now.id, asdict(self.now))
+        self.store.put("snapshot", self.now.id, asdict(self.now))
         for blob, text in self._new_texts().items():  # asked again: another run may have tidied
-            self._store.put("text", blob, text)
+            self.store.put("text", blob, text)
 
     def get(self, name: str) -> Snapshot | None:
         if name == self.now.id:
             return self.now
         if name not in self._snapshots:
-            fields: dict[str, Any] | None = self._store.get("snapshot", name)
+            fields: dict[str, Any] | None = self.store.get("snapshot", name)
             # A commit that was rewritten may have been collected since.
             usable = fields and (
                 fields["commit"] in (None, self.now.commit)
@@ -129,15 +129,15 @@ class Album:
         return before == after and self.tree(then).blobs == self.tree_now.blobs
 
     def keep_only(self, wanted: set[str]) -> None:
-        if unwanted := self._store.keys("snapshot") - wanted:
-            self._store.drop("snapshot", unwanted)
+        if unwanted := self.store.keys("snapshot") - wanted:
+            self.store.drop("snapshot", unwanted)
             used = {
-                b for kept in self._store.all("snapshot").values() for b in kept["files"].values()
+                b for kept in self.store.all("snapshot").values() for b in kept["files"].values()
             }
-            self._store.drop("text", self._store.keys("text") - used)
+            self.store.drop("text", self.store.keys("text") - used)
 
     def _new_texts(self) -> dict[str, str]:
-        known = self._store.keys("text")
+        known = self.store.keys("text")
         changed = [(path, blob) for path, blob in self.now.files.items() if blob]
         changed.sort(key=lambda pair: not pair[0].endswith(".py"))
         new = [(path, blob) for path, blob in changed[:_MOST_TEXTS] if blob not in known]
@@ -145,7 +145,7 @@ class Album:
 
     def _recorded(self, blobs: dict[str, str], commit: str | None) -> Recorded:
         recorded = Recorded(self._change.repository, blobs, commit)
-        recorded.store, recorded.secrets = self._store, known_secrets()
+        recorded.store, recorded.secrets = self.store, known_secrets()
         return recorded
 
     def _ignored(self) -> dict[str, bytes | int]:

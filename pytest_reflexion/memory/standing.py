@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher, get_close_matches
 from enum import Enum
 
+from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.syntax import Module
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.memory.hunks import CONTEXT, bare
-from pytest_reflexion.memory.records import Hunk
+from pytest_reflexion.memory.records import Fix, Hunk
+from pytest_reflexion.memory.store import Store
 
 _TELLING = 12  # characters; a shorter line is found in too many files
 _TOKEN = re.compile(r"[\w.]+|[<>=!+*/|&-]+|\S")
@@ -80,6 +82,24 @@ def place(hunk: Hunk, module: Module) -> range | None:
             if len(spans) == 1:
                 return spans[0]
     return None
+
+
+def undone_fixes(store: Store, change: Change) -> Iterator[tuple[Fix, str, int | None]]:
+    """Fixes that the base has and the change takes out, each with its file and line."""
+    for file in change.files:
+        if not (file.old_path and file.new_path):
+            continue
+        for fix in store.fixes_in(file.old_path):
+            for hunk in fix.cure.hunks:
+                if (
+                    hunk.path == file.old_path
+                    and not hunk.whole_file
+                    and of(hunk, file.old) is Standing.IN_PLACE
+                    and of(hunk, file.new) is Standing.UNDONE
+                ):
+                    span = place(hunk, file.new)
+                    yield fix, file.path, None if span is None else span.start + 1
+                    break
 
 
 def _of_whole_file(hunk: Hunk, tree: Tree) -> Standing:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from importlib import metadata
 
 from pytest_reflexion.memory.reach import Reach
 from pytest_reflexion.memory.records import Action, Difference
@@ -48,6 +47,8 @@ def _differences(
 
 
 def _modules_of(package: str) -> set[str]:
+    from importlib import metadata  # slow to import, and seldom needed
+
     try:
         files = metadata.files(package) or []
     except metadata.PackageNotFoundError:

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from types import CodeType, FrameType
 from typing import Any
@@ -21,7 +21,7 @@ _RUNNER = ("_pytest", "pluggy", "coverage", "pytest_reflexion", "xdist", "execne
 
 
 class DependencyTracer:
-    def __init__(self, recorder: Recorder, locator: Locator, watched: dict[str, str]) -> None:
+    def __init__(self, recorder: Recorder, locator: Locator, watched: Mapping[str, str]) -> None:
         self._recorder, self._locator, self._watched = recorder, locator, watched
         self._traced: Counter[tuple[str, str]] = Counter()
         self._current: Dependencies | None = None

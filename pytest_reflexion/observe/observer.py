@@ -4,7 +4,7 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,6 @@ class Observer:
         self.config, self.brief = config, brief
         self.seen = Observation(import_path=[str(Path(entry).absolute()) for entry in sys.path])
         self._began = time.monotonic()
-        self._shutter: str | None = None
         project = config.rootpath.resolve()
         self._locator = Locator(brief.root, project)
         self._recorder = Recorder(self.seen, self._locator, project)
@@ -47,7 +46,7 @@ class Observer:
                     PerTestTracer(self._recorder, self._locator, brief.folder)
                 )
 
-    def watched(self) -> dict[str, str]:
+    def watched(self) -> Mapping[str, str]:
         """The tests whose dependencies are wanted."""
         return dict(getattr(self.config, "workerinput", {}).get(_OUTPUT, {}))
 
@@ -65,6 +64,10 @@ class Observer:
             self._interrupted("the run was interrupted")
         else:
             self._interrupted(f"pytest itself failed with {type(error).__name__}")
+
+    def end(self, status: int) -> int:
+        """Hand over what was seen, and return the exit code. A worker does so through xdist."""
+        return status
 
     def finish(self, status: int) -> Observation:
         self._stop_tracer()
@@ -101,19 +104,14 @@ class Observer:
             if watched and self.config.pluginmanager.is_registered(self._recorder):
                 tracer = DependencyTracer(self._recorder, self._locator, watched)
                 self.config.pluginmanager.register(tracer)
-            if (
-                self._tracer
-                and self._tracer.slows_all_code
-                and shutter.fits(self.config, self._locator)
-            ):
-                self._shutter = self.config.pluginmanager.register(shutter.Shutter())
+            if self._tracer and self._tracer.slows_all_code:
+                fits = shutter.fits(self.config, self._locator)
+                self.config.pluginmanager.register(
+                    shutter.Shutter() if fits else shutter.Reopener(self._tracer)
+                )
             return (yield)
         finally:
             self._stop_tracer()
-
-    def pytest_runtest_logfinish(self) -> None:
-        if self._tracer and not self._shutter:  # which puts the tracer back by itself
-            self._tracer.resume()
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         # pytest and xdist raise subclasses over failures, which speak for themselves.

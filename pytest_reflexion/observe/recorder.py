@@ -34,23 +34,7 @@ class Recorder:
     def entry(self, item: pytest.Item) -> tuple[Test, str]:
         """The test that an item belongs to, and its case."""
         if _ENTRY not in item.stash:
-            path = self._path(item.path)
-            name, bracket, case = (item.nodeid.partition("::")[2] or item.name).partition("[")
-            # Parameters may come from the environment, and ids are stored and printed.
-            if (
-                may_hold_secret(case, self._secrets)
-                and (masked := redact(case, self._secrets)) != case
-            ):
-                twins = self._masked.setdefault((path, name, masked), {})
-                number = twins.setdefault(case, len(twins))
-                case = f"{masked.removesuffix(']')}-{number}]" if number else masked
-            test = self.seen.tests.get(f"{path}::{name}")
-            if test is None:
-                file, line, _ = item.location
-                home = self._locator.relative(str(self._project / file)) or path
-                test = Test(path, name, home, (line or 0) + 1, hasattr(item, "dtest"))
-                self.seen.tests[test.key] = test
-            item.stash[_ENTRY] = test, bracket + case
+            item.stash[_ENTRY] = self._enter(item)
         return item.stash[_ENTRY]
 
     def mark(self, items: Sequence[pytest.Item], outcome: str) -> None:
@@ -108,6 +92,8 @@ class Recorder:
         error, really_failed = self._truth.take(report.when)
         if report.when == "setup":
             self._begin_attempt(test, case)
+        if report.when != "call" and report.outcome == "passed" and not really_failed:
+            return  # a set-up or teardown that went well says nothing about the test
         outcome = _outcome(report)
         if outcome == "rerun":
             self.seen.rerun.add(test.key + case)
@@ -122,8 +108,24 @@ class Recorder:
             if type(report).__name__ == "SubtestReport":
                 return  # the rest of the test still counts
             self.seen.skips[test.key + case] = self._safe(_skip_reason(report))
-        if outcome not in (None, "rerun"):
+        if outcome != "rerun" and (report.when == "call" or not report.passed):
             test.cases[case] = worst(test.cases[case], outcome)
+
+    def _enter(self, item: pytest.Item) -> tuple[Test, str]:
+        path = self._path(item.path)
+        name, bracket, case = (item.nodeid.partition("::")[2] or item.name).partition("[")
+        # Parameters may come from the environment, and ids are stored and printed.
+        if may_hold_secret(case, self._secrets) and (masked := redact(case, self._secrets)) != case:
+            twins = self._masked.setdefault((path, name, masked), {})
+            number = twins.setdefault(case, len(twins))
+            case = f"{masked.removesuffix(']')}-{number}]" if number else masked
+        test = self.seen.tests.get(f"{path}::{name}")
+        if test is None:
+            file, line, _ = item.location
+            home = self._locator.relative(os.path.join(self._project, file)) or path  # noqa: PTH118
+            test = Test(path, name, home, (line or 0) + 1, hasattr(item, "dtest"))
+            self.seen.tests[test.key] = test
+        return test, bracket + case
 
     def _note_claims(self, items: Sequence[pytest.Item]) -> None:
         for item in items:
@@ -196,17 +198,14 @@ class Truth:
             raise
 
 
-def _outcome(report: pytest.TestReport) -> Any:
-    """None for a set-up or teardown that went well, which says nothing about the test."""
+def _outcome(report: pytest.TestReport) -> str:
     if report.failed:
         return "failed" if report.when == "call" else "error"
     if report.skipped:
         return "xfailed" if hasattr(report, "wasxfail") else "skipped"
     if not report.passed:
         return "rerun"  # under whatever name a retrying plugin gives it
-    if report.when == "call":
-        return "xpassed" if hasattr(report, "wasxfail") else "passed"
-    return None
+    return "xpassed" if hasattr(report, "wasxfail") else "passed"
 
 
 def _skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:

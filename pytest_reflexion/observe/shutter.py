@@ -11,6 +11,7 @@ from typing import Any
 import pytest
 
 from pytest_reflexion.observe.locator import Locator
+from pytest_reflexion.observe.tracer import Tracer
 
 _AROUND_A_TEST = ("pytest_runtest_", "pytest_fixture_", "pytest_report_", "pytest_exception_")
 
@@ -45,6 +46,16 @@ class Shutter:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_teardown(self) -> Generator[None, object, object]:
         return (yield from _with_trace(self._trace))
+
+
+class Reopener:
+    """Where the tracer must stay on. A shutter puts it back by itself."""
+
+    def __init__(self, tracer: Tracer) -> None:
+        self._tracer = tracer
+
+    def pytest_runtest_logfinish(self) -> None:
+        self._tracer.resume()
 
 
 def _with_trace(trace: Any) -> Generator[None, object, object]:

@@ -12,18 +12,21 @@ def graft(file: ChangedFile, renames: Renames) -> bytes | None:
     """The new file with the base's examples, or None where it has them all already."""
     if ">>> " not in file.old.text or not file.new.syntax:
         return None
+    holders, promises = _holders(file.new), {}
+    for old_name, old in _holders(file.old).items():
+        promise, name = ast.get_docstring(old) or "", renames.qualname(old_name)
+        if ">>> " in promise and name in holders:
+            now = ast.get_docstring(holders[name]) or ""
+            if promise != now and _examples(promise) != _examples(now):
+                if _examples(renamed := renamed_text(promise, renames)) != _examples(now):
+                    promises[name] = renamed
+    if not promises:
+        return None
     copy = Module(file.new.path, file.new.text)
-    holders = _holders(copy)
-    grafted = False
-    for name, old in _holders(file.old).items():
-        promise = ast.get_docstring(old) or ""
-        if ">>> " in promise and (new := holders.get(renames.qualname(name))):
-            now = _examples(ast.get_docstring(new) or "")
-            promise = promise if _examples(promise) == now else renamed_text(promise, renames)
-            if _examples(promise) != now:
-                new.body[: is_docstring(new.body[0])] = [ast.Expr(ast.Constant(promise))]
-                grafted = True
-    return ast.unparse(copy.tree).encode() if grafted else None
+    for name, holder in _holders(copy).items():
+        if name in promises:
+            holder.body[: is_docstring(holder.body[0])] = [ast.Expr(ast.Constant(promises[name]))]
+    return ast.unparse(copy.tree).encode()
 
 
 def _holders(

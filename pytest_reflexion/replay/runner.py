@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from pytest_reflexion import CHILD_VARIABLE, process
+from pytest_reflexion import CHILD_VARIABLE, janitor, process, progress
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.configs import Config
 from pytest_reflexion.change.tree import Tree
@@ -93,7 +93,7 @@ class Runner:
         except OSError as error:
             raise NoReplay(f"the scratch tree could not be built: {error}") from error
         finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            janitor.remove(folder)
         for failure in seen.failures:
             failure.message = failure.message.replace(f"{root}{os.sep}", "")
         return seen
@@ -108,7 +108,12 @@ class Runner:
         command += [f"--rootdir={cwd}", f"--basetemp={brief.folder / 'tmp'}"]
 
         variables = {**env, CHILD_VARIABLE: brief.save(), "PYTEST_ADDOPTS": None}
-        answer = process.run(command, cwd, timeout=self.limit, env=variables)
+        with progress.step(
+            "collecting the suite"
+            if brief.root == self._root
+            else "running tests in a scratch tree"
+        ):
+            answer = process.run(command, cwd, timeout=self.limit, env=variables)
         if not brief.answer.exists():
             raise NoReplay(redact(answer.last_words(2)) or "pytest ended without a word")
         seen: Observation = pickle.loads(brief.answer.read_bytes())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pytest_reflexion import settings
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.evidence import SettingChange
+from pytest_reflexion.change.configs import SettingChange
 from pytest_reflexion.settings import Settings
 
 

@@ -3,8 +3,8 @@
 import os
 
 from pytest_reflexion.change.change import Change
+from pytest_reflexion.change.configs import SettingChange
 from pytest_reflexion.collect.copies import STAMPED_BY_BUILDS
-from pytest_reflexion.evidence import SettingChange
 from pytest_reflexion.observation import Observation
 
 

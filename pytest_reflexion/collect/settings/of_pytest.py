@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.configs import Config
+from pytest_reflexion.change.configs import Config, SettingChange
 from pytest_reflexion.collect.settings.edits import Edit, added, looser, unknown
-from pytest_reflexion.evidence import SettingChange
 from pytest_reflexion.flags import some
 from pytest_reflexion.settings import matches
 

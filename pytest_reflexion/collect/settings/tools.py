@@ -7,10 +7,9 @@ from pathlib import Path
 
 from pytest_reflexion.change import configs
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.configs import Config
+from pytest_reflexion.change.configs import Config, SettingChange
 from pytest_reflexion.collect.settings import of_coverage, of_mypy, of_pytest, of_ruff
 from pytest_reflexion.collect.settings.edits import Edit, unknown
-from pytest_reflexion.evidence import SettingChange
 from pytest_reflexion.settings import matches
 
 # Settings that hide nothing, or whose effect replay sees for itself.

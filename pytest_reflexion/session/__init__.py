@@ -1,0 +1,71 @@
+"""The start of an enabled run: the user's own, an xdist worker's, or one that we started."""
+
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+import pytest
+
+from pytest_reflexion import CHILD_VARIABLE
+from pytest_reflexion.analyst.link import Link
+from pytest_reflexion.errors import UserError
+
+if TYPE_CHECKING:
+    from pytest_reflexion.observe.observer import Observer
+
+_LISTINGS = {"--collect-only", "--collectonly", "--co", "--fixtures", "--fixtures-per-test"}
+_LISTINGS |= {"--markers", "--cache-show", "--help", "-h", "--version", "-V"}
+
+
+@contextmanager
+def starting(config: pytest.Config) -> Iterator[None]:
+    """Begin to watch, around the import of the first conftests."""
+    observer = _observer(config)
+    _set_pytest_aside()
+    try:
+        yield
+    except BaseException as error:
+        if observer:
+            observer.stopped_by(error)
+            status = observer.end(0 if _is_clean_exit(error) else pytest.ExitCode.USAGE_ERROR)
+            if status and _is_clean_exit(error):
+                raise SystemExit(status) from error
+        raise
+
+
+def _observer(config: pytest.Config) -> "Observer | None":
+    # Popped, so that a pytest which a test starts is not taken for one of ours.
+    if saved := os.environ.pop(CHILD_VARIABLE, None):
+        from pytest_reflexion.session import child
+
+        return child.observer(config, saved)
+    # Only as typed: a gate that `addopts` could put to sleep would be no gate.
+    if _LISTINGS.intersection(config.invocation_params.args):
+        return None
+    link, options = None, config.known_args_namespace
+    try:
+        link = Link()  # first, so that it does its imports while we do ours
+        from pytest_reflexion.session.user import Session
+
+        return Session(config, link)
+    except (UserError, OSError) as error:
+        if link:
+            link.close()
+        if options.reflexion or options.reflexion_shard:
+            raise pytest.UsageError(f"reflexion: {error}") from error
+        print(f"reflexion: {error}", file=sys.stderr)
+        return None
+
+
+def _is_clean_exit(error: BaseException) -> bool:
+    return isinstance(error, SystemExit) and not error.code
+
+
+@cache
+def _set_pytest_aside() -> None:
+    """What exists before the first conftest lives to the end, so no collection need visit it."""
+    gc.freeze()

@@ -1,0 +1,62 @@
+"""Temporary folders that go, with any child that still runs, however their owner ends."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pytest_reflexion import janitor, process
+from pytest_reflexion.state import locked
+
+_PREFIX = "reflexion-run-"
+_LOCK = "owner.lock"
+_SLOWEST_START = 600  # seconds from making one to holding it
+
+
+def create() -> Path:
+    return Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """Keep it from being swept, and log our children there."""
+    # The log comes second, so that a folder with a log and a free lock has lost its owner.
+    with (
+        locked(folder / _LOCK, 5),
+        (folder / janitor.CHILDREN).open("wb", buffering=0) as log,
+        process.logged_in(log),
+    ):
+        yield
+
+
+@contextmanager
+def temporary() -> Iterator[Path]:
+    """For a command. In a test run, pytest and the analyst clean up after each other."""
+    sweep()
+    folder, nowhere = create(), subprocess.DEVNULL
+    command = [sys.executable, "-I", "-S", janitor.__file__, str(folder)]
+    with (
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, start_new_session=True
+        ),
+        held(folder),
+    ):
+        yield folder
+
+
+def sweep() -> None:
+    """Remove those whose owner was killed, together with whoever would have cleaned up."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError):
+            if not folder.is_symlink() and _is_abandoned(folder):
+                janitor.remove(folder)
+
+
+def _is_abandoned(folder: Path) -> bool:
+    if not (folder / janitor.CHILDREN).exists():
+        return folder.stat().st_mtime < time.time() - _SLOWEST_START
+    with locked(folder / _LOCK, 0) as is_free:
+        return is_free
