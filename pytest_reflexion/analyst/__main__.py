@@ -20,6 +20,8 @@ from pytest_reflexion.errors import UserError
 from pytest_reflexion.redact import redact
 from pytest_reflexion.state import FOLDER, State
 
+_core_is_free = threading.Event()  # mypy has ended, or the tests have
+
 
 def main() -> None:
     gc.disable()  # a short life, spent building syntax trees that are all needed to its end
@@ -53,6 +55,9 @@ def _converse(
     from pytest_reflexion.analyst.checks import Checks
 
     checks = Checks(begun, request)
+    if (os.cpu_count() or 1) <= 2:  # a third process would take its time from the tests
+        checks.when_done(_core_is_free.set)
+        _core_is_free.wait()
     _import_coverage_bare()
     from pytest_reflexion.analyst.assessment import Assessment
 
@@ -73,6 +78,7 @@ def _listen(request: Request, inbox: queue.SimpleQueue[Any], holding: ExitStack)
     try:
         while True:
             inbox.put(pickle.load(sys.stdin.buffer))
+            _core_is_free.set()
     finally:
         process.stop_all()
         holding.close()

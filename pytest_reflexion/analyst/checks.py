@@ -26,6 +26,12 @@ class Checks:
         self._start("types", lambda: types.check(change, timeout, self._folder))
         self._start("lint", lambda: lint.check(change, timeout))
 
+    def when_done(self, call: Callable[[], object]) -> None:
+        if slowest := self._started.get("types"):
+            slowest.add_done_callback(lambda _: call())
+        else:
+            call()
+
     def finish(self) -> list[Check]:
         self._start_checkers()
         results = []

@@ -15,6 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pytest
+
 from pytest_reflexion.environment import packages_stamp
 from pytest_reflexion.observation import Lines
 from pytest_reflexion.observe import children
@@ -43,8 +45,10 @@ class Tracer:
         # Without monitoring, a second tracer would blind the first.
         self._lines.shared = not self._monitor and (expect_another or _someone_elses() is not None)
         if not (self._monitor or self._lines.shared):
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"), pytest.MonkeyPatch.context() as patches:
                 self._own = self._configured(data_file=None)
+                # For its debug log it notes who started it, which takes a third of its start.
+                patches.setattr("coverage.collector.short_stack", str, raising=False)
                 self._own.start()
 
     @property
