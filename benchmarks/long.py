@@ -1,7 +1,5 @@
 """On a long suite: the gate's time and memory against bare pytest, with and without xdist."""
 
-import random
-
 from benchmarks import projects
 from benchmarks.synthetic import cost
 
@@ -10,12 +8,9 @@ def main() -> None:
     for project, checkout in projects.prepared(
         projects.parser(__doc__, ["packaging"]).parse_args()
     ):
-        old, template = project.rewrite
         for workers, counted in (("-n2", False), ("-n2", True), ("-n0", True)):
             with checkout.scratch():
-                text = "\n".join(checkout.read(project.source))
-                edited = text.replace(old, template.format(random.randrange(10**8)), 1)
-                checkout.write(project.source, edited.split("\n"))
+                project.edit(checkout)
                 gate = cost(checkout, "pytest", "--reflexion", workers)
                 checkout.require("reflexion", "verify")
                 if counted:  # the first run warms up

@@ -2,10 +2,11 @@
 
 import argparse
 import os
+import random
 import sys
 import tarfile
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +14,11 @@ from benchmarks.checkout import Checkout
 from benchmarks.options import executable
 
 PLUGIN = Path(__file__).resolve().parent.parent
+UV = (sys.executable, "-m", "uv", "--quiet")
 TOOLS = ("pytest", "pytest-cov", "pytest-xdist", "pytest-split", "diff-cover", "ruff", "mypy")
 # An sdist leaves out the project's .gitignore.
-IGNORED = ["__pycache__/", ".coverage", ".coverage.*", "coverage.xml", ".hypothesis/", ""]
+IGNORED = ["__pycache__/", ".coverage", ".coverage.*", "coverage.xml", ".hypothesis/"]
+IGNORED += ["*.egg-info/", "*.so", "*.pyd", "build/", ""]
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Project:
     package: str  # The folder of the importable package.
     module: str  # The module in it that the benchmarks edit.
     # Code in that module which the tests run, and a form that does the same for any number.
-    rewrite: tuple[str, str]
+    rewrite: tuple[str, str] | None = None
     requires: tuple[str, ...] = ()
     # Only where the project's settings name files that its sdist lacks.
     mypy_targets: tuple[str, ...] = ()
@@ -33,6 +36,15 @@ class Project:
     @property
     def source(self) -> str:
         return f"{self.package}/{self.module}.py"
+
+    def edit(self, checkout: Checkout) -> None:
+        """Change one line that the tests run, in a way that no cache has seen."""
+        text, number = "\n".join(checkout.read(self.source)), random.randrange(10**8)
+        if self.rewrite:
+            text = text.replace(self.rewrite[0], self.rewrite[1].format(number), 1)
+        else:
+            text += f"\n\n_EDIT = {number}\n"
+        checkout.write(self.source, text.split("\n"))
 
 
 PROJECTS = {
@@ -99,14 +111,24 @@ PROJECTS = {
 }
 
 
-def parser(description: str | None, default: Iterable[str] = PROJECTS) -> argparse.ArgumentParser:
+def parser(
+    description: str | None,
+    default: Iterable[str] | None = None,
+    known: Mapping[str, Project] = PROJECTS,
+) -> argparse.ArgumentParser:
     """Declare the options that `prepared` reads."""
-    parser = argparse.ArgumentParser(description=description)
+
+    def project(name: str) -> Project:
+        if name not in known:
+            raise argparse.ArgumentTypeError(f"choose from {', '.join(known)}")
+        return known[name]
+
+    parser, default = argparse.ArgumentParser(description=description), default or known
     parser.add_argument(
         "projects",
         nargs="*",
-        type=_project,
-        default=[PROJECTS[name] for name in default],
+        type=project,
+        default=[known[name] for name in default],
         metavar="PROJECT",
         help=f"default: {' '.join(default)}",
     )
@@ -138,21 +160,15 @@ def prepared(options: argparse.Namespace) -> Iterator[tuple[Project, Checkout]]:
         if not checkout.root.exists():
             _download(project, host, checkout.root)
         if not python.exists():
-            host.require(host.python, "-m", "venv", venv)
+            host.require(*UV, "venv", "--python", host.python, venv)
         elif options.python and version(host) != version(checkout):
             raise SystemExit(f"{venv} has {version(checkout)}. Give this Python another --work.")
-        _install(project, checkout, stamp=venv / "installed.txt")
+        _install(project, checkout)
         yield project, checkout
 
 
 def version(checkout: Checkout) -> str:
     return checkout.require(checkout.python, "--version").strip()
-
-
-def _project(name: str) -> Project:
-    if name not in PROJECTS:
-        raise argparse.ArgumentTypeError(f"choose from {', '.join(PROJECTS)}")
-    return PROJECTS[name]
 
 
 def _download(project: Project, host: Checkout, root: Path) -> None:
@@ -161,24 +177,28 @@ def _download(project: Project, host: Checkout, root: Path) -> None:
     with tempfile.TemporaryDirectory(dir=host.root) as folder:
         options = ("--no-deps", "--no-binary", project.name, "--dest", folder)
         host.require(
-            host.python, "-m", "pip", "download", *options, f"{project.name}=={project.version}"
+            sys.executable, "-m", "pip", "download", *options, f"{project.name}=={project.version}"
         )
         with tarfile.open(next(Path(folder).glob("*.tar.gz"))) as sdist:
             sdist.extractall(folder, filter="data")
-        unpacked = Checkout(Path(folder) / root.name, host.python)
+        unpacked = Checkout(next(filter(Path.is_dir, Path(folder).iterdir())), host.python)
         unpacked.write(".gitignore", IGNORED)
         unpacked.commit_as_base()
         unpacked.root.rename(root)
 
 
-def _install(project: Project, checkout: Checkout, stamp: Path) -> None:
-    """Install, unless neither the requirements nor the plugin's metadata have changed."""
-    packages = [*TOOLS, *project.requires, "--editable", ".", "--editable", str(PLUGIN)]
-    wanted = f"{packages}\n{(PLUGIN / 'pyproject.toml').read_text(encoding='utf-8')}"
-    if not stamp.exists() or stamp.read_text(encoding="utf-8") != wanted:
-        print(f"installing {project.name}", file=sys.stderr)
-        checkout.require(checkout.python, "-m", "pip", "install", *packages)
-        stamp.write_text(wanted, encoding="utf-8")
+def _install(project: Project, checkout: Checkout) -> None:
+    """The plugin is installed as users get it: pytest takes longer to load that than a link."""
+    options = ("--python", checkout.python, "--compile-bytecode")
+    packages = (
+        *TOOLS,
+        *project.requires,
+        "--editable",
+        ".",
+        "--reinstall-package",
+        "pytest-reflexion",
+    )
+    checkout.require(*UV, "pip", "install", *options, *packages, PLUGIN)
 
 
 def main() -> None:

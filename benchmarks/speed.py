@@ -1,7 +1,6 @@
 """Time bare pytest, the usual chain of checks and `pytest --reflexion` after a one-line edit."""
 
 import os
-import random
 import time
 from collections.abc import Callable
 from statistics import geometric_mean, median
@@ -48,14 +47,8 @@ CONTENDERS: tuple[Contender, ...] = (bare, chain, reflexion)
 
 
 def seconds(contender: Contender, project: Project, checkout: Checkout) -> float:
-    """Time one run after an edit that no cache has seen, in this benchmark or an earlier one."""
-    old, template = project.rewrite
-    new = template.format(random.randrange(10**8))
     with checkout.scratch():
-        lines = checkout.read(project.source)
-        index = next(index for index, line in enumerate(lines) if old in line)
-        lines[index] = lines[index].replace(old, new)
-        checkout.write(project.source, lines)
+        project.edit(checkout)
         start = time.perf_counter()
         contender(project, checkout)
         return time.perf_counter() - start

@@ -90,7 +90,7 @@ def latest(state: State) -> Task | None:
         return Task(**fields | {"pin": Pin(**fields["pin"])})
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise UserError(
             f"{FOLDER}/{TASK_FILE} is damaged. Delete it, and run `reflexion begin` again."
         ) from error

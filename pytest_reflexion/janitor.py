@@ -11,8 +11,13 @@ import stat
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 CHILDREN = "children"  # in a workspace: +PID or -PID, for each child that started or ended
+# Options for a child that Ctrl-C does not reach, and that can be stopped with all of its own.
+APART: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 
 
 def clean(workspace: Path) -> None:

@@ -22,9 +22,7 @@ def project_for(repository: Repository, folder: Path, base: str | None = None) -
     now = tree.working(repository)
     if not configs.nearest(now, "pytest", "").path:
         before = tree.committed(repository, find(repository, base, "", now).commit)
-        for member in members.unjudged(
-            now, {p for p, _ in now.blobs.items() ^ before.blobs.items()}
-        ):
+        for member in members.unjudged(now, now.differences(before)):
             return member
     match repository.state.recall("evidence"):
         case {"project": str(last)} if (repository.root / last).is_dir():

@@ -46,7 +46,11 @@ _SET = re.compile(r"\{([^{}:]+)\}")
 def names_test(name: str, test: str) -> bool:
     """Is `name` this test's id, that of its class, file or folder, or its bare name?"""
     is_above = test.startswith((f"{name}::", f"{name}[", f"{name}/"))
-    return is_above or name in (test, test.partition("[")[0].rpartition("::")[2])
+    return is_above or name in (test, function_of(test))
+
+
+def function_of(test: str) -> str:
+    return test.partition("[")[0].rpartition("::")[2]
 
 
 @lru_cache(maxsize=4096)
@@ -125,6 +129,11 @@ class Failure:
     @property
     def name(self) -> str:
         return self.test.partition("::")[2] or self.test
+
+    @property
+    def qualname(self) -> str:
+        """Of its function, within its file."""
+        return self.key.partition("::")[2].replace("::", ".")
 
     @property
     def headline(self) -> str:

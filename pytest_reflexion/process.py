@@ -69,7 +69,7 @@ def run(
                     stdin=subprocess.PIPE,
                     stdout=stdout,
                     stderr=stderr,
-                    start_new_session=True,
+                    **janitor.APART,
                 )
                 _running.add(child)
                 _notify(f"+{child.pid}")

@@ -95,7 +95,7 @@ class State:
         """Return a record, or None where it is missing or damaged."""
         try:
             return json.loads((self.folder / f"{name}.json").read_bytes())
-        except (OSError, ValueError):
+        except (OSError, ValueError, RecursionError):
             return None
 
     def record(self, name: str, value: object) -> None:

@@ -97,8 +97,7 @@ class LastRun:
         self._require_terms()
         found = base.find(repository, given_base, content["project"], now)
         judged = content["base"]["commit"]
-        if found.fetch:
-            raise UserError(f"the base ({found.name}) is not in this clone. Run: {found.fetch}")
+        found.require_here()
         # With nothing to branch from, committing a complete tree moves the base up to it.
         moved_up = found.accepted and content["base"]["accepted"] and self.complete
         if found.commit != judged and not moved_up:

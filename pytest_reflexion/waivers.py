@@ -15,6 +15,7 @@ from pytest_reflexion.state import TEAM_FOLDER, digest, write_atomically
 
 FOLDER = f"{TEAM_FOLDER}/waivers"
 FORMAT = 1
+LARGEST_FILE = 16 * 2**20
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ def apply(flags: Iterable[Flag], waivers: Iterable[Waiver]) -> None:
 def _read(path: Path, root: Path) -> Waiver:
     name = path.relative_to(root).as_posix()
     try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise ValueError("it is larger than 16 MiB")
         content = json.loads(path.read_bytes())
         if content["format"] > FORMAT:
             raise UserError(f"{name} was written by a newer pytest-reflexion. Upgrade it.")
@@ -80,7 +83,7 @@ def _read(path: Path, root: Path) -> Waiver:
             f"{f['rule']} in {f['path'] or 'the run'}: {f['message']}" for f in content["flags"]
         ]
         return Waiver(path, content["reason"], marks, said)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise UserError(
             f"{name} is not a waiver ({type(error).__name__}: {error}). Restore or delete it."
         ) from error

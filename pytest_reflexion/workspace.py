@@ -40,7 +40,7 @@ def temporary() -> Iterator[Path]:
     command = [sys.executable, "-I", "-S", janitor.__file__, str(folder)]
     with (
         subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, start_new_session=True
+            command, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, **janitor.APART
         ),
         held(folder),
     ):

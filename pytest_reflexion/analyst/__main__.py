@@ -7,18 +7,16 @@ import pickle
 import queue
 import sys
 import threading
-import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, BinaryIO, NoReturn
 
-from pytest_reflexion import janitor, process, progress, workspace
+from pytest_reflexion import apology, janitor, process, progress, workspace
 from pytest_reflexion.analyst import opening
 from pytest_reflexion.analyst.messages import Request
-from pytest_reflexion.errors import UserError
-from pytest_reflexion.redact import redact
-from pytest_reflexion.state import FOLDER, State
+from pytest_reflexion.change import syntax
+from pytest_reflexion.state import State
 
 _core_is_free = threading.Event()  # mypy has ended, or the tests have
 
@@ -26,6 +24,7 @@ _core_is_free = threading.Event()  # mypy has ended, or the tests have
 def main() -> None:
     gc.disable()  # a short life, spent building syntax trees that are all needed to its end
     sys.setswitchinterval(0.0005)  # or the checkers' threads wait for our imports, step by step
+    sys.setrecursionlimit(syntax.FRAMES)
     answer, sys.stdout = partial(_answer, sys.stdout.buffer), sys.stderr
     request: Request = pickle.load(sys.stdin.buffer)
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -38,10 +37,8 @@ def main() -> None:
         finally:
             listener.start()
         _converse(request, inbox, answer)
-    except UserError as error:
-        answer(error)
     except Exception as error:
-        answer(_apology(error, request))
+        answer(apology.for_fault(error, State(request.root)))
     listener.join()
 
 
@@ -89,18 +86,6 @@ def _listen(request: Request, inbox: queue.SimpleQueue[Any], holding: ExitStack)
 def _answer(stream: BinaryIO, message: object) -> None:
     pickle.dump(message, stream)
     stream.flush()
-
-
-def _apology(error: Exception, request: Request) -> UserError:
-    if isinstance(error, OSError) and error.strerror:
-        where = f": {error.filename}" if error.filename else ""
-        return UserError(f"{error.strerror}{where}. There is no verdict. Mend that, and run again.")
-    State(request.root).forget_caches()  # so that a damaged one costs one run, and not all
-    State(request.root).record("crash", redact(traceback.format_exc()).splitlines())
-    return UserError(
-        f"the analysis failed ({type(error).__name__}: {redact(str(error))[:200]}), so there is no "
-        f"verdict. If this repeats, report it with {FOLDER}/crash.json."
-    )
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from typing import Any
 
+from pytest_reflexion import janitor
 from pytest_reflexion.errors import UserError
 
 
@@ -19,7 +20,7 @@ class Link:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            start_new_session=True,  # Ctrl-C is for pytest, which then tells us
+            **janitor.APART,  # Ctrl-C is for pytest, which then tells us
         )
         if hasattr(os, "register_at_fork"):
             # A test's forked child would keep our end open, and the analyst waiting.

@@ -11,7 +11,7 @@ def written(change: Change, final: Tree, run: Observation) -> list[str]:
     """Files that are no part of the judged tree, so that writing them makes nothing stale."""
     made = {
         path
-        for path in _differing(change, final)
+        for path in change.after.differences(final)
         if _is_report(path, run) or not (_is_tracked(path, change) or _is_input(path, change))
     }
     return sorted(made | {path for path in run.reports if not _is_input(path, change)})
@@ -20,7 +20,7 @@ def written(change: Change, final: Tree, run: Observation) -> list[str]:
 def tampered(change: Change, final: Tree, run: Observation) -> list[str]:
     return sorted(
         path
-        for path in _differing(change, final)
+        for path in change.after.differences(final)
         if path in change.after and not _is_report(path, run)
         if _is_tracked(path, change) or _is_input(path, change)
     )
@@ -29,10 +29,6 @@ def tampered(change: Change, final: Tree, run: Observation) -> list[str]:
 def appeared(change: Change, final: Tree) -> list[str]:
     """Code that came too late to be collected or checked."""
     return [path for path in final.python_files if path not in change.after]
-
-
-def _differing(change: Change, final: Tree) -> set[str]:
-    return {path for path, _ in change.after.blobs.items() ^ final.blobs.items()}
 
 
 def _is_report(path: str, run: Observation) -> bool:

@@ -8,7 +8,7 @@ import json
 import posixpath
 import uuid
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, TypeAdapter, ValidationError
@@ -31,7 +31,8 @@ _BY_PRODUCTS = (".xml", ".log", ".lcov")
 
 
 def _inside(path: str) -> str:
-    if path.startswith("/") or ".." in path.replace("\\", "/").split("/") or path[1:2] == ":":
+    # Windows knows both separators, and drives.
+    if (anywhere := PureWindowsPath(path)).anchor or ".." in anywhere.parts or "\0" in path:
         raise ValueError("it leads outside the repository")
     return path
 

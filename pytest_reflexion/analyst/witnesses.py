@@ -55,9 +55,10 @@ class Witnesses:
         change, file = self._change, self._change.by_path.get(failure.path)
         if not (change.source and failure.phase == "call" and failure.origin):
             return False
-        qualname = failure.key.partition("::")[2].replace("::", ".")
         in_source = not change.roles.is_test_side(failure.origin.path)
-        written_now = bool(file and any(unit.qualname == qualname for unit in file.new_units))
+        written_now = bool(
+            file and any(unit.qualname == failure.qualname for unit in file.new_units)
+        )
         # A new row in a table of parameters is a new test too.
         written_now |= failure.test != failure.key and bool(file or self._shared_edits)
         return written_now and (in_source or failure.chain[0] in _VERDICTS)
@@ -75,7 +76,6 @@ class Witnesses:
     def _is_vindicated(self, witness: Witness) -> bool:
         """It passes in the form in which it failed."""
         failure = witness.failure
-        qualname = failure.key.partition("::")[2].replace("::", ".")
         today = Module(failure.path, redact(self._change.after.module(failure.path).text))
-        forms = (module.functions.get(qualname) for module in (witness.module, today))
+        forms = (module.functions.get(failure.qualname) for module in (witness.module, today))
         return self._run.outcome(failure.test) in PASSED and len(set(map(shape, forms))) == 1

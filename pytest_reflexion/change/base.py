@@ -31,6 +31,10 @@ class Base:
     fetch: str | None = None  # set when the base cannot be reached: the command that gets it
     accepted: bool = False  # there is no branch to compare with, so it follows complete verdicts
 
+    def require_here(self) -> None:
+        if self.fetch:
+            raise UserError(f"the base ({self.name}) is not in this clone. Run: {self.fetch}")
+
 
 def find(
     repository: Repository, given: str | None, project: str, now: tree.Tree, *, pinned: bool = True

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from functools import cached_property
 
-from pytest_reflexion.change import configs, renames
+from pytest_reflexion.change import configs, limits, renames
 from pytest_reflexion.change.base import Base
 from pytest_reflexion.change.diff import ChangedFile, changed_files
 from pytest_reflexion.change.roles import Roles
@@ -17,6 +17,7 @@ class Change:
         self.base, self.before, self.after = base, before, after
         self.repository = after.repository
         self.project = project  # pytest's root folder
+        limits.admit(before, after)
         self.files = changed_files(before, after)
         self.roles = Roles(before, after, project, collected=())
 

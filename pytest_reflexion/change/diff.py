@@ -53,7 +53,7 @@ def changed_files(before: Tree, after: Tree) -> list[ChangedFile]:
     removed = sorted(before.blobs.keys() - after.blobs.keys())
     added = sorted(after.blobs.keys() - before.blobs.keys())
     edited = [path for path, blob in after.blobs.items() if before.blobs.get(path, blob) != blob]
-    before.load(removed + edited)
+    before.load({*removed, *edited} - before.unread)
     moved = _moves(before, after, removed, added)
     targets = set(moved.values())
     pairs: list[tuple[str | None, str | None]] = [(path, path) for path in edited]

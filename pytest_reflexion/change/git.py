@@ -84,6 +84,12 @@ class Repository:
     def is_shallow(self) -> bool:
         return self.answer("rev-parse", "--is-shallow-repository") == "true"
 
+    def sizes(self, ids: list[str]) -> list[int]:
+        """0 for an object that is missing."""
+        listing = "".join(f"{name}\n" for name in ids).encode()
+        lines = self.output("cat-file", "--batch-check", stdin=listing).splitlines() if ids else []
+        return [int(size) if size.isdigit() else 0 for *_, size in map(bytes.split, lines)]
+
     def blobs(self, names: Iterable[str]) -> dict[str, bytes]:
         """Read objects by id or `REV:path`. Missing ones are left out."""
         names = list(names)

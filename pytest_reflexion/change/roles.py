@@ -189,6 +189,12 @@ class Roles:
         if self.in_test_folder(path):
             return path not in self._named_by_source
         *above, _ = path.split("/")
+        # Plugins for snapshots find these by the test's name, so no code names them.
+        beside = (f"{folder}.py" for folder in folders(posixpath.dirname(path)))
+        if "__snapshots__" in above or any(
+            module in self._after and self._is_plainly_test(module) for module in beside
+        ):
+            return True
         for word in (name, *reversed(above)):
             if word in self._named_by_source:
                 return False

@@ -12,6 +12,10 @@ from importlib.util import decode_source
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+LARGE_FILE = 4 * 2**20  # from this size, a file is judged by its hash
+DEEPEST = 1000  # levels of syntax
+FRAMES = 10 * DEEPEST  # the recursion limit that a process needs for that
+
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _NOISE = ("ctx", "kind", "type_comment")
 
@@ -53,15 +57,31 @@ class Module:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text
+        self._is_large = False
 
     @classmethod
     def decode(cls, path: str, content: bytes) -> "Module":
-        if b"\0" in content:
-            return cls(path, "")
+        if len(content) >= LARGE_FILE or b"\0" in content:
+            unread = cls(path, "")
+            unread._is_large = len(content) >= LARGE_FILE
+            return unread
         try:
             return cls(path, decode_source(content))
         except (SyntaxError, ValueError):
             return cls(path, content.decode(errors="replace"))
+
+    def encoded(self) -> bytes:
+        """In the encoding that it declares."""
+        content = self.text.encode()
+        is_code = self.path.endswith(".py")
+        return self.text.encode(encoding_of(content), "backslashreplace") if is_code else content
+
+    @property
+    def excess(self) -> str:
+        """The limit that kept it from being read as code, if any."""
+        if self._is_large:
+            return f"{LARGE_FILE >> 20} MiB or larger"
+        return f"nested over {DEEPEST:,} levels deep" if self._parsed[1] else ""
 
     @cached_property
     def lines(self) -> list[str]:
@@ -75,10 +95,14 @@ class Module:
         hits = (n for word in words for n, line in enumerate(self.lines, 1) if word in line)
         return next(hits, None)
 
-    @cached_property
+    @property
     def syntax(self) -> ast.Module | None:
         """None for what is not valid Python."""
-        return parse(self.text) if self.path.endswith((".py", ".pyi")) else None
+        return self._parsed[0]
+
+    @cached_property
+    def _parsed(self) -> tuple[ast.Module | None, bool]:
+        return _parse(self.text) if self.path.endswith((".py", ".pyi")) else (None, False)
 
     @property
     def tree(self) -> ast.Module:
@@ -129,12 +153,26 @@ class Module:
                 yield from self._units(node.body, f"{scope}{node.name}.")
 
 
+def encoding_of(content: bytes) -> str:
+    return tokenize.detect_encoding(io.BytesIO(content).readline)[0]
+
+
 def parse(text: str) -> ast.Module | None:
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError):
-            return None
+    return _parse(text)[0]
+
+
+def _parse(text: str) -> tuple[ast.Module | None, bool]:
+    """With whether it is too deep, for us or for Python."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return None, isinstance(error, RecursionError | MemoryError)
+    level: list[ast.AST] = [tree]
+    for _ in range(DEEPEST):
+        if not (level := [child for node in level for child in ast.iter_child_nodes(node)]):
+            return tree, False
+    return None, True
 
 
 def first_line(node: ast.stmt) -> int:
@@ -159,20 +197,22 @@ def shape(node: object, renamed: Mapping[str, str] | None = None, header_only: b
         return repr(node.value)
     if isinstance(node, ast.AST):
         skipped = _NOISE + _BLOCKS * header_only
-        parts = (shape(v, renamed) for name, v in ast.iter_fields(node) if name not in skipped)
+        # Lists, since a generator would recurse through C, where Python allows far less depth.
+        parts = [shape(v, renamed) for name, v in ast.iter_fields(node) if name not in skipped]
         return f"{type(node).__name__}({','.join(parts)})"
     if isinstance(node, list):
-        return f"[{','.join(shape(item, renamed) for item in node if not is_docstring(item))}]"
+        return f"[{','.join([shape(item, renamed) for item in node if not is_docstring(item)])}]"
     return renamed.get(node, node) if renamed and isinstance(node, str) else str(node)
 
 
 def statements(node: ast.AST) -> Iterator[ast.stmt | ast.ExceptHandler]:
     """A statement and all within it, in order."""
-    if isinstance(node, ast.stmt | ast.ExceptHandler) and not is_docstring(node):
-        yield node
-    for block in _BLOCKS:
-        for child in getattr(node, block, []):
-            yield from statements(child)
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.stmt | ast.ExceptHandler) and not is_docstring(node):
+            yield node
+        pending += reversed([child for block in _BLOCKS for child in getattr(node, block, [])])
 
 
 def walk(*nodes: ast.AST) -> Iterator[ast.AST]:
@@ -182,10 +222,11 @@ def walk(*nodes: ast.AST) -> Iterator[ast.AST]:
 
 def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     """Like `walk`, but not into the functions and classes that are defined on the way."""
-    for node in nodes:
-        yield node
+    pending = list(nodes)[::-1]
+    while pending:
+        yield (node := pending.pop())
         if not isinstance(node, Definition | ast.Lambda):
-            yield from own_nodes(ast.iter_child_nodes(node))
+            pending += reversed(list(ast.iter_child_nodes(node)))
 
 
 def bound_names(node: ast.stmt) -> list[str]:

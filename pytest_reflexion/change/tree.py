@@ -11,10 +11,10 @@ from functools import cached_property
 from pathlib import Path
 
 from pytest_reflexion.change.git import Repository
-from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.syntax import LARGE_FILE, Module
 from pytest_reflexion.state import FOLDER, TEAM_FOLDER
 
-LARGE_FILE = 4 * 2**20  # larger files are judged by their hash, and never read as text
+_WORTH_REMEMBERING = 2**15  # bytes; a smaller file is hashed as quickly as its hash is looked up
 SUBMODULE = "160000"
 _OURS = (f"{FOLDER}/", f"{TEAM_FOLDER}/")
 # Left by Python and its tools, whether or not the project remembered to ignore them.
@@ -42,6 +42,8 @@ class Tree:
     commit: str | None = None  # None: the files are on disk
     untracked: frozenset[str] = frozenset()
     submodules: frozenset[str] = frozenset()
+    unread: set[str] = field(default_factory=set)  # data that counts as having no text
+    taken: float = field(default_factory=time.time)
     _contents: dict[str, bytes] = field(default_factory=dict)
     _modules: dict[str, Module] = field(default_factory=dict)
     _hashes: dict[frozenset[str], str] = field(default_factory=dict, init=False)
@@ -55,6 +57,24 @@ class Tree:
             listing = [f"{p}\0{self.blobs[p]}\0" for p in sorted(self.blobs) if p not in key]
             self._hashes[key] = hashlib.sha256(os.fsencode("".join(listing))).hexdigest()[:40]
         return self._hashes[key]
+
+    def differences(self, other: "Tree") -> set[str]:
+        return {path for path, _ in self.blobs.items() ^ other.blobs.items()}
+
+    def sizes(self, paths: Iterable[str]) -> dict[str, int]:
+        present = [path for path in paths if path in self.blobs]
+        if self.commit:
+            found = self.repository.sizes([self.blobs[path] for path in present])
+            return dict(zip(present, found, strict=True))
+        return {path: _size(self.repository.root / path) for path in present}
+
+    def is_untouched(self, paths: Iterable[str]) -> bool:
+        """Has none of these been written to since this tree was taken?"""
+        try:
+            times = ((self.repository.root / path).stat() for path in paths)
+            return all(max(each.st_mtime, each.st_ctime) < self.taken for each in times)
+        except OSError:
+            return False
 
     @cached_property
     def python_files(self) -> list[str]:
@@ -79,9 +99,10 @@ class Tree:
         return replace(self, blobs=blobs, _contents=self._contents | contents, _modules=parsed)
 
     def module(self, path: str) -> Module:
-        """The file's text and syntax; empty where the file is absent or binary."""
+        """The file's text and syntax; empty where the file is absent, binary or unread."""
         if path not in self._modules:
-            self._modules[path] = Module.decode(path, self.read(path)[:LARGE_FILE])
+            content = b"" if path in self.unread else self.read(path)
+            self._modules[path] = Module.decode(path, content)
         return self._modules[path]
 
     def import_root(self, path: str) -> str:
@@ -120,7 +141,7 @@ def committed(repository: Repository, commit: str | None) -> Tree:
 
 def working(repository: Repository) -> Tree:
     """Tracked and untracked files that git does not ignore, staged or not."""
-    blobs, doubtful, untracked = {}, set(), set()
+    blobs, doubtful, untracked, taken = {}, set(), set(), time.time()
     excludes = (f"--exclude={pattern}" for pattern in CLUTTER)
     listing = ("ls-files", "-z", "-v", "--stage", "-m", "-o", "--exclude-standard", *excludes)
     for record in repository.records(*listing):
@@ -144,7 +165,7 @@ def working(repository: Repository) -> Tree:
         else:
             blobs.pop(path, None)
     blobs = {path: blob for path, blob in blobs.items() if _is_judged(path)}
-    return Tree(repository, blobs, None, frozenset(untracked & blobs.keys()))
+    return Tree(repository, blobs, None, frozenset(untracked & blobs.keys()), taken=taken)
 
 
 def _is_judged(path: str) -> bool:
@@ -176,7 +197,7 @@ def _hash(repository: Repository, paths: set[str], index: dict[str, str]) -> dic
         elif stat.S_ISREG(status.st_mode):
             stamp = f"{path}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
             # A file written just now could change again within the same tick of the clock.
-            if status.st_size > LARGE_FILE and time.time() - status.st_ctime > 2:
+            if status.st_size > _WORTH_REMEMBERING and time.time() - status.st_ctime > 2:
                 stamps[path] = stamp
             if stamp in known:
                 found[path] = known[stamp]
@@ -202,6 +223,13 @@ def _submodule(folder: Path) -> str:
     head = inner.commit("HEAD")
     now = working(inner)
     return head if head and now.blobs == committed(inner, head).blobs else now.hash()
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.lstat().st_size
+    except OSError:
+        return 0
 
 
 def _read(file: Path) -> bytes:

@@ -20,8 +20,7 @@ def main(options: argparse.Namespace) -> int:
     repository = Repository(find_root(Path.cwd()))
     change = opening.find_change(repository, options.base, project_at(repository, Path.cwd()))
     base = change.base
-    if base.fetch:
-        raise UserError(f"the base ({base.name}) is not in this clone. Run: {base.fetch}")
+    base.require_here()
     if not base.commit:
         raise UserError(f"there is {base.name}, so there is no base to measure. Commit first.")
     say(f"Running the tests of {base.name} at {base.commit[:7]} in a scratch tree...")

@@ -1,14 +1,12 @@
 """`reflexion claim`: does the evidence bear this text out?"""
 
 import argparse
-import sys
 from dataclasses import asdict
 from pathlib import Path
 
 from pytest_reflexion.change import tree
 from pytest_reflexion.change.git import Repository
-from pytest_reflexion.cli.context import answer
-from pytest_reflexion.errors import UserError
+from pytest_reflexion.cli.context import answer, given_text
 from pytest_reflexion.flags import count
 from pytest_reflexion.redact import include_env_files, redact_all
 from pytest_reflexion.state import find_root
@@ -17,7 +15,7 @@ from pytest_reflexion.task.status import Status
 
 
 def main(options: argparse.Namespace) -> int:
-    said = reading.Reading(_piped() if options.text == ["-"] else " ".join(options.text))
+    said = reading.Reading(given_text(options.text, reading.LONGEST))
     repository = Repository(find_root(Path.cwd()))
     include_env_files(repository.root)
     now = tree.working(repository)
@@ -31,12 +29,3 @@ def main(options: argparse.Namespace) -> int:
         "status": status.brief(),
     }
     return answer(options, value, text, 1 if red_flags else 0)
-
-
-def _piped() -> str:
-    content = sys.stdin.buffer.read(4 * reading.LONGEST + 4)
-    text = content.decode("utf-8-sig", "replace")
-    # Read wrongly, a text would claim nothing, and pass.
-    if "\0" in text or (text.count("\ufffd") > 1 and len(text) <= reading.LONGEST):
-        raise UserError("the text is not UTF-8. Save it as that.")
-    return text

@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 
+from pytest_reflexion.errors import UserError
 from pytest_reflexion.report.terminal import Terminal
 from pytest_reflexion.report.view import plain
 
@@ -16,10 +17,28 @@ def terminal() -> Terminal:
 
 def style() -> tuple[int, bool]:
     """The width, and whether to use colour, as pytest decides it."""
-    forced = os.environ.get("PY_COLORS") == "1" or bool(os.environ.get("FORCE_COLOR"))
-    refused = os.environ.get("PY_COLORS") == "0" or bool(os.environ.get("NO_COLOR"))
-    colour = (forced or sys.stdout.isatty()) and not refused
+    variables = os.environ
+    if variables.get("PY_COLORS") in ("0", "1"):
+        colour = variables["PY_COLORS"] == "1"
+    elif variables.get("NO_COLOR") or variables.get("FORCE_COLOR"):
+        colour = not variables.get("NO_COLOR")
+    else:
+        colour = sys.stdout.isatty() and variables.get("TERM") != "dumb"
     return shutil.get_terminal_size().columns, colour
+
+
+def given_text(words: list[str], longest: int) -> str:
+    """From the command line, or from stdin for `-`."""
+    if words != ["-"]:
+        return " ".join(words)
+    text = sys.stdin.buffer.read(4 * longest + 4).decode("utf-8-sig", "replace")
+    if len(text) > longest:
+        raise UserError(
+            f"the text is over {longest:,} characters. Give only the part that matters."
+        )
+    if "\0" in text or text.count("\ufffd") > 1:  # read wrongly, a claim would pass for none
+        raise UserError("the text is not UTF-8. Save it as that.")
+    return text
 
 
 def say(text: str) -> None:

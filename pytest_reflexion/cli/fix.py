@@ -43,10 +43,7 @@ def main(options: argparse.Namespace) -> int:
     account = models.account_for(options, tiers.actor, tiers.reflector)
     client = models.client_for(options, where, account) if actor and not options.dry_run else None
     change = change_here()
-    if change.base.fetch:
-        raise UserError(
-            f"the base ({change.base.name}) is not in this clone. Run: {change.base.fetch}"
-        )
+    change.base.require_here()
     orders, settings = _orders(options, change), opening.settings_for(change).in_force
     with workspace.temporary() as folder, opened() as (store, _):
         bench = Workbench(change, settings, folder, where.withheld, options.test_timeout)
@@ -144,7 +141,7 @@ def _deliver(
 ) -> int:
     state, diff = change.repository.state, patches.unified(change.after, outcome.patch)
     now = tree.working(change.repository)
-    differing = {path for path, _ in now.blobs.items() ^ change.after.blobs.items()}
+    differing = now.differences(change.after)
     if moved := sorted(differing - redirections(now)):
         outcome.endings.append(f"{some(moved)} changed meanwhile, so no verdict holds.")
     complete = outcome.complete and not moved

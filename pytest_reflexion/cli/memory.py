@@ -9,20 +9,22 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from pytest_reflexion import progress
 from pytest_reflexion.change.git import Repository
-from pytest_reflexion.cli.context import answer
+from pytest_reflexion.cli.context import answer, given_text
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.flags import count, some
 from pytest_reflexion.memory import damage, exchange, meaning, personal, team
 from pytest_reflexion.memory.records import REFLECTION, Entry, Fix
 from pytest_reflexion.memory.store import Store, project_path
-from pytest_reflexion.observation import normalise
+from pytest_reflexion.observation import function_of, normalise
 from pytest_reflexion.redact import encodable, include_env_files, redact
 from pytest_reflexion.report.view import plain
 from pytest_reflexion.state import find_root
 from pytest_reflexion.verdict import LastRun, NoVerdict
 
 LONGEST_TEXT = 20_000  # of a note; a search uses the end of a longer text
+LONGEST_PASTE = 2**24
 
 
 @contextmanager
@@ -66,8 +68,7 @@ def list_entries(options: argparse.Namespace) -> int:
 
 
 def search(options: argparse.Namespace) -> int:
-    piped = options.text == ["-"]
-    text = sys.stdin.buffer.read().decode(errors="replace") if piped else " ".join(options.text)
+    text = given_text(options.text, LONGEST_PASTE)
     # Of a pasted traceback, the lines that pytest marks as the error say the most.
     errors = [line[1:] for line in text.splitlines() if line.startswith("E ")]
     with opened() as (store, _):
@@ -85,7 +86,7 @@ def search(options: argparse.Namespace) -> int:
 def show_entry(options: argparse.Namespace) -> int:
     with opened() as (store, _):
         fix, entries = find(store, options.id)
-        fixes = [fix] if fix else _fixes(store, entries[0])
+        fixes = [fix] if fix else store.fixes_for(entries[0].signature)
         blocks = [*map(_entry_block, entries), *map(_fix_block, fixes)]
         return answer(options, _described(store, entries), "\n\n".join(blocks))
 
@@ -94,7 +95,9 @@ def forget(options: argparse.Namespace) -> int:
     with opened() as (store, root), store.writing():
         found = [find(store, name) for name in options.ids]
         ids = [fix.id if fix else entries[0].id for fix, entries in found]
-        cures = [f.id for fix, entries in found if not fix for f in _fixes(store, entries[0])]
+        cures = [
+            f.id for fix, entries in found if not fix for f in store.fixes_for(entries[0].signature)
+        ]
         _forget(store, found)
     with damage.explained(personal.path()), personal.opened() as own:
         if own:
@@ -117,7 +120,7 @@ def share(options: argparse.Namespace) -> int:
         fixes: dict[str, Fix] = {}
         notes = []
         for fix, entries in chosen:
-            if found := [fix] if fix else _fixes(store, entries[0]):
+            if found := [fix] if fix else store.fixes_for(entries[0].signature):
                 fixes |= {each.id: each for each in found}
             elif entries[0].reflection:
                 notes += entries
@@ -132,7 +135,7 @@ def share(options: argparse.Namespace) -> int:
 
 
 def import_files(options: argparse.Namespace) -> int:
-    with opened() as (store, _):
+    with opened() as (store, _), progress.step("importing"):
         result = exchange.import_files(store, options.files)
     added, known, problems = result.added, result.known, result.problems
     bad = count(len(problems), "bad line")
@@ -191,7 +194,7 @@ def _forget(store: Store, found: list[tuple[Fix | None, list[Entry]]]) -> None:
 def _names(test: str) -> set[str]:
     function = test.partition("[")[0]
     names = {test, function, test.partition("::")[2], function.partition("::")[2]}
-    return (names | {function.rpartition("::")[2]}) - {""}
+    return (names | {function_of(test)}) - {""}
 
 
 def _failing_now() -> dict[str, str]:
@@ -209,13 +212,13 @@ def _only_failure() -> str:
     return ids[0]
 
 
-def _fixes(store: Store, entry: Entry) -> list[Fix]:
-    return list({link.fix.id: link.fix for link in store.links(entry.signature)}.values())
-
-
 def _described(store: Store, entries: list[Entry]) -> list[dict[str, Any]]:
     return [
-        {"id": e.id, **asdict(e), "fixes": [{"id": f.id, **asdict(f)} for f in _fixes(store, e)]}
+        {
+            "id": e.id,
+            **asdict(e),
+            "fixes": [{"id": f.id, **asdict(f)} for f in store.fixes_for(e.signature)],
+        }
         for e in entries
     ]
 
@@ -223,7 +226,7 @@ def _described(store: Store, entries: list[Entry]) -> list[dict[str, Any]]:
 def _listing(store: Store, entries: list[Entry]) -> str:
     lines = []
     for entry in entries:
-        cures = [f"fix {fix.id}" for fix in _fixes(store, entry)]
+        cures = [f"fix {fix.id}" for fix in store.fixes_for(entry.signature)]
         cures += ["note"] if entry.reflection else []
         heading = f"{entry.id}  {entry.first_seen}  {some(cures) or 'no fix yet'}  {entry.test}"
         lines += [heading.rstrip(), f"  {entry.headline}"]

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -219,12 +220,17 @@ def _exclusions(config: Config) -> str:
 
 def _parse(module: Module, exclusions: str) -> list[list[int]]:
     """The statements' first lines, then the spans of those with several."""
+    from coverage.exceptions import NotPython
     from coverage.parser import PythonParser
 
-    if not (module.text.strip() and module.syntax):
+    if not module.text.strip():
         return [[]]
     parser = PythonParser(text=module.text, exclude=exclusions)
-    parser.parse_source()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            parser.parse_source()
+    except (NotPython, ValueError, RecursionError, MemoryError):
+        return [[]]
     ends = {start: line for line, start in sorted(parser.multiline_map.items())}
     return [sorted(parser.statements), *([start, end] for start, end in ends.items())]
 

@@ -14,6 +14,10 @@ class NoAnswer(Exception):
     """A checker crashed, hung, or printed what cannot be read."""
 
 
+class Hung(NoAnswer):
+    """Asking again would only take as long again."""
+
+
 class _Traits(NamedTuple):
     path: str
     scope: str

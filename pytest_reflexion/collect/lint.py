@@ -11,6 +11,8 @@ from pathlib import Path
 from pytest_reflexion import process
 from pytest_reflexion.change import configs
 from pytest_reflexion.change.change import Change
+from pytest_reflexion.change.diff import ChangedFile
+from pytest_reflexion.change.syntax import Module, encoding_of
 from pytest_reflexion.collect.findings import NoAnswer, only_new
 from pytest_reflexion.evidence import Check, Finding
 from pytest_reflexion.redact import redact
@@ -37,24 +39,28 @@ def check(change: Change, timeout: float) -> Check:
         options = ("--force-exclude", "--output-format=json", *choice, *args)
         return _read(ruff(change.repository.root, *options, stdin=stdin, timeout=timeout), change)
 
+    def lint_text(path: str, module: Module) -> list[Finding]:
+        config = settings[posixpath.dirname(path)]
+        return lint(config, f"--stdin-filename={path}", "-", stdin=module.text.encode())
+
     def on_base(old_path: str, path: str) -> list[Finding]:
         config = settings[posixpath.dirname(path)]
         key = digest("lint", change.before.blobs[old_path], path, config.values, _version())
         if (known := change.repository.state.cached(key)) is None:
-            found = lint(
-                config, f"--stdin-filename={path}", "-", stdin=change.before.read(old_path)
-            )
-            known = [astuple(finding) for finding in found]
+            known = [astuple(each) for each in lint_text(path, change.before.module(old_path))]
             change.repository.state.keep(key, known)
         return [Finding(old_path, *rest) for _, *rest in known]
 
     try:
-        now = []
+        # ruff reads UTF-8 alone, whatever encoding a file declares.
+        others = {f.path: f.new for f in files if _is_in_another_encoding(f, change)}
+        now = [finding for path, module in others.items() for finding in lint_text(path, module)]
         for configured in (True, False):
             paths = [
                 path
                 for file in files
                 if (path := file.new_path)
+                and path not in others
                 and bool(settings[posixpath.dirname(path)].path) == configured
             ]
             for start in range(0, len(paths), _FILES_PER_CALL):
@@ -72,6 +78,14 @@ def check(change: Change, timeout: float) -> Check:
     except NoAnswer as error:
         result.status, result.detail = "no-answer", f"ruff: {error}"
     return result
+
+
+def _is_in_another_encoding(file: ChangedFile, change: Change) -> bool:
+    try:
+        content = change.after.read(file.path)
+        return not (content.isascii() or encoding_of(content).startswith("utf-8"))
+    except SyntaxError:
+        return False  # it declares none, and ruff will say that it is not UTF-8
 
 
 def enabled_rules(config: configs.Config, folder: Path) -> set[str]:

@@ -18,7 +18,7 @@ from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.diff import ChangedFile
 from pytest_reflexion.change.syntax import Module
 from pytest_reflexion.change.tree import Tree, folders
-from pytest_reflexion.collect.findings import NoAnswer, only_new
+from pytest_reflexion.collect.findings import Hung, NoAnswer, only_new
 from pytest_reflexion.environment import packages_stamp
 from pytest_reflexion.evidence import Check, Finding
 from pytest_reflexion.redact import redact
@@ -36,6 +36,9 @@ _LENIENT = (
 )
 _OTHER_CHECKERS = re.compile(r"^\[tool\.(?:pyright|basedpyright|ty|pyrefly|pytype)\b", re.M)
 _OTHER_CHECKERS_FILES = ("pyrightconfig.json", "ty.toml", "pyrefly.toml", ".pyre_configuration")
+
+
+_Answer = tuple[list[tuple[object, ...]], bool]  # the findings, and whether mypy stopped short
 
 
 @dataclass(frozen=True)
@@ -140,17 +143,32 @@ def _findings(
     if (known := state.cached(key)) is None:
         cache = _cache(job, change)
         if tree is change.after:
-            _distrust_twins(cache, change)
-            known = _run(job, job.targets, state.root, cache, timeout)
+            with state.turn(cache.name, timeout):  # mypy's cache is not for two at once
+                known = _run_here(job, change, cache, timeout, folder / key[:8])
         else:
             known = _run_on_base(job, change, cache, timeout, folder / key[:8])
-        state.keep(key, known)
+        if tree.commit or tree.is_untouched(code):  # or mypy may have read other files than these
+            state.keep(key, known)
     return [Finding(*finding) for finding in known[0]], known[1]
 
 
-def _run_on_base(
-    job: _Job, change: Change, cache: Path, timeout: float, folder: Path
-) -> tuple[list[tuple[object, ...]], bool]:
+def _run_here(job: _Job, change: Change, cache: Path, timeout: float, spare: Path) -> _Answer:
+    """mypy fails on a cache that a kill or a full disk has damaged, so it is asked without, too."""
+    root = change.repository.root
+    _distrust_twins(cache, change)
+    try:
+        return _run(job, job.targets, root, cache, timeout)
+    except Hung:
+        raise
+    except NoAnswer:
+        answer = _run(job, job.targets, root, spare, timeout)
+    shutil.rmtree(cache, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        shutil.copytree(spare, cache)
+    return answer
+
+
+def _run_on_base(job: _Job, change: Change, cache: Path, timeout: float, folder: Path) -> _Answer:
     root = folder / "base"
     scratch.export(change.before, root)
     scratch.copy_ignored(change.repository, root)
@@ -169,9 +187,7 @@ def _run_on_base(
         return [], False  # today's settings name files that the base does not have
 
 
-def _run(
-    job: _Job, targets: list[str], root: Path, cache: Path, timeout: float
-) -> tuple[list[tuple[object, ...]], bool]:
+def _run(job: _Job, targets: list[str], root: Path, cache: Path, timeout: float) -> _Answer:
     cwd = root / job.folder
     choice = (f"--config-file={root / job.config.path}",) if job.config.path else _LENIENT
     command = [sys.executable, "-P", "-m", "mypy", "--output=json", f"--cache-dir={cache}", *choice]
@@ -196,7 +212,9 @@ def _run(
                 findings.append((path.relative_to(root).as_posix(), max(number, 1), code, message))
     # Notes alone exit 1 in this format, and 2 means that mypy gave up.
     sound = {0: not answer.text.strip() or entries, 1: entries, 2: findings}
-    if answer.status is None or not sound.get(answer.status):
+    if answer.status is None:
+        raise Hung(answer.last_words())
+    if not sound.get(answer.status):
         raise NoAnswer(answer.last_words() or f"it exited with {answer.status} and no findings")
     return findings, answer.status == 2
 

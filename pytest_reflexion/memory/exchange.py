@@ -86,7 +86,7 @@ def _records(store: Store) -> Iterator[tuple[Record, Entry]]:
 
 
 def _newest_fix(store: Store, entry: Entry) -> Fix | None:
-    return next((link.fix for link in store.links(entry.signature)), None)
+    return next(iter(store.fixes_for(entry.signature)), None)
 
 
 def _lines(path: Path) -> list[tuple[int, bytes]]:

@@ -7,7 +7,7 @@ from pytest_reflexion.flags import Hint
 from pytest_reflexion.memory import meaning
 from pytest_reflexion.memory.records import SHOWN_LINES, Entry, gist
 from pytest_reflexion.memory.store import Store
-from pytest_reflexion.observation import Failure
+from pytest_reflexion.observation import Failure, function_of
 
 PATIENCE = 2  # seconds that a test run waits for embeddings
 _LEAST_COSINE = 0.65
@@ -47,18 +47,18 @@ def _is_telling(said: str) -> bool:
 
 def _similar(store: Store, failure: Failure) -> Iterator[Entry]:
     """The closest first. A failed comparison resembles too many others, but for its own test."""
-    said, test = gist(failure.message), _function(failure.key)
+    said, test = gist(failure.message), function_of(failure.key)
     telling = _is_telling(said)
     raised = bool(failure.chain) and failure.chain[-1] not in _SAY_NOTHING
     described = [e for e in store.noted_with(said) if _describes(e, said)]
     for entry in store.entries_saying(failure.message) + described:
         if _is_imported(store, entry):
-            if telling or _function(entry.test) == test:
+            if telling or function_of(entry.test) == test:
                 yield entry
         elif telling and raised:
             yield entry
     for entry in store.noted_with(test):
-        if _is_imported(store, entry) and _function(entry.test) == test:
+        if _is_imported(store, entry) and function_of(entry.test) == test:
             if entry.chain == failure.chain[:1]:
                 yield entry
 
@@ -84,7 +84,3 @@ def _describes(entry: Entry, said: str) -> bool:
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W\d]\w+", text.lower()))
-
-
-def _function(test: str) -> str:
-    return test.partition("[")[0].rpartition("::")[2]

@@ -99,7 +99,7 @@ class Learner:
             return self._turn(episode, failure)
         if (said := gist(failure.message)) != stage.gist:
             stage.plateau, stage.gist = now, said
-        elif reach := self._reach(failure.test, failure):
+        elif stage.last != now and (reach := self._reach(failure.test, failure)):
             self._note_attempt(stage, self._between(stage.last, now, reach, failure))
         self._follow_up(stage, worked=False)
         stage.last = now

@@ -1,14 +1,12 @@
 """Put a fix in place: wholly or not at all, and only inside the repository."""
 
-import io
 import os
 import shutil
-import tokenize
 from contextlib import suppress
 from pathlib import Path
 
-from pytest_reflexion.change.syntax import Module, parse
-from pytest_reflexion.change.tree import LARGE_FILE, Tree
+from pytest_reflexion.change.syntax import LARGE_FILE, Module, encoding_of, parse
+from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.memory import standing
 from pytest_reflexion.memory.records import Cure, Hunk
@@ -102,7 +100,7 @@ def _new_content(path: str, edits: list[Hunk], tree: Tree) -> bytes | None:
     if len(content := tree.read(path)) >= LARGE_FILE:
         raise Misfit(path, "it has grown past 4 MiB")
     try:
-        encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
+        encoding = encoding_of(content)
         text = content.decode(encoding)
     except (SyntaxError, UnicodeError) as error:
         raise Misfit(path, "its encoding is unknown") from error

@@ -39,7 +39,7 @@ def missing_part(cure: Cure, album: Album, green: Snapshot | None) -> Missing:
 def _is_sole_change(hunk: Hunk, album: Album, green: Snapshot) -> bool:
     """The fixed lines now have a third form. They are the culprit if nothing else changed."""
     then, now = album.tree(green), album.tree_now
-    changed = {path for path, _ in then.blobs.items() ^ now.blobs.items()} - {hunk.path}
+    changed = then.differences(now) - {hunk.path}
     gone = set(then.module(hunk.path).lines) - set(now.module(hunk.path).lines)
     return all(path.endswith((".md", ".rst")) for path in changed) and gone <= set(hunk.added)
 

@@ -60,7 +60,8 @@ class Recorded(tree.Tree):
         return not self.module(path).text
 
     def _text(self, path: str) -> str:
-        content = b"" if _PRIVATE.fullmatch(posixpath.basename(path)) else self.read(path)
+        withheld = path in self.unread or _PRIVATE.fullmatch(posixpath.basename(path))
+        content = b"" if withheld else self.read(path)
         return Module.decode(path, content).text if len(content) <= LARGEST_TEXT else ""
 
 
@@ -145,6 +146,7 @@ class Album:
 
     def _recorded(self, blobs: dict[str, str], commit: str | None) -> Recorded:
         recorded = Recorded(self._change.repository, blobs, commit)
+        recorded.unread = self._change.after.unread
         recorded.store, recorded.secrets = self.store, known_secrets()
         return recorded
 

@@ -142,7 +142,7 @@ class Store:
         ]
 
     def save(self, entry: Entry) -> None:
-        fixes = [link.fix for link in self.links(entry.signature)]
+        fixes = self.fixes_for(entry.signature)
         row = (entry.signature, gist(entry.message), json.dumps(asdict(entry)), time.time())
         (number,) = self._db.execute(
             "INSERT INTO entries (signature, gist, body, used, valuable)"
@@ -195,6 +195,13 @@ class Store:
             (signature,),
         )
         return [Link(_fix(*row[:4]), *row[4:]) for row in rows]
+
+    def fixes_for(self, signature: str) -> list[Fix]:
+        return list({link.fix.id: link.fix for link in self.links(signature)}.values())
+
+    def is_own(self, fix: str) -> bool:
+        """Was it seen to work here, and not only shared?"""
+        return bool(self._db.execute("SELECT 1 FROM fixes WHERE id = ? AND own", (fix,)).fetchall())
 
     def fixes_starting(self, prefix: str) -> list[Fix]:
         query = f"SELECT {_FIX} FROM fixes WHERE id >= ?1 AND id < ?1 || 'g'"

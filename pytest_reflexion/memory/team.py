@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
@@ -97,9 +98,13 @@ def _parse(content: bytes) -> Shared:
     if isinstance(version, int) and version > 1:
         raise ValueError("it is from a newer pytest-reflexion")
     try:
-        return TypeAdapter(Shared).validate_python(fields)
+        shared = TypeAdapter(Shared).validate_python(fields)
     except ValidationError as error:
         raise ValueError(first_problem(error.errors())) from None
+    # A signature goes into the names of files.
+    if not all(re.fullmatch("[0-9a-f]{16}", each.entry.signature) for each in shared.failures):
+        raise ValueError("a failure's signature is not 16 hexadecimal digits")
+    return shared
 
 
 def _add(store: Store, shared: Shared) -> None:

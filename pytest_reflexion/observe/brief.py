@@ -2,16 +2,27 @@
 
 import pickle
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from pytest_reflexion.observation import function_of
+
+Files = dict[str, set[str] | None]  # by path, the functions to run, or None for all
+
+
+def functions_of(tests: Iterable[str]) -> Files:
+    files: dict[str, set[str]] = {}
+    for test in tests:
+        files.setdefault(test.partition("::")[0], set()).add(function_of(test))
+    return dict(files)
 
 
 @dataclass(frozen=True)
 class Selection:
     """Which tests one of our own runs should run. It still reports all that it collects."""
 
-    # By path, the functions to run, or None for all. None in place of the whole: every file.
-    files: dict[str, set[str] | None] | None = None
+    files: Files | None = None  # None: every file
     # When given, the other tests in those files run too, unless they are among these.
     settled: set[str] | None = None
     paths: list[str] = field(default_factory=list)  # where to look, beside the project's default

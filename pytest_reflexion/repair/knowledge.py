@@ -31,8 +31,11 @@ _FIELD = re.compile(rf"(?im)^[\W\d]*({'|'.join(_LABELS)})\W*:[*_ ]*\n?(\S.*)")
 def known_fixes(
     store: Store, failure: Failure, patch: Patch, change: Change
 ) -> Iterator[tuple[Fix, Patch]]:
-    """Those that fit on top of `patch`, and stay within what a repair may edit."""
-    fixes = {link.fix.id: link.fix for link in store.links(failure.signature)}.values()
+    """Those that fit on top of `patch`, and stay within what a repair may edit.
+
+    Trying a fix runs it, so one that came from someone else is left out.
+    """
+    fixes = [fix for fix in store.fixes_for(failure.signature) if store.is_own(fix.id)]
     for fix in sorted(fixes, key=lambda fix: fix.failed - fix.worked)[:_MOST_TRIED]:
         with suppress(UserError):
             files = placing.plan(fix.cure, patches.applied(change.after, patch))

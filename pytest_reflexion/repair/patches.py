@@ -6,12 +6,12 @@ import io
 import os
 import re
 import tempfile
-import tokenize
 from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_reflexion import process
 from pytest_reflexion.change.diff import changed_files
+from pytest_reflexion.change.syntax import encoding_of
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.memory import hunks
 from pytest_reflexion.memory.records import Cure
@@ -31,7 +31,7 @@ def applied(tree: Tree, patch: Patch) -> Tree:
 
 def encoded(text: str, original: bytes) -> bytes:
     """In the original's encoding. Every line that stays keeps its own line ending."""
-    encoding = tokenize.detect_encoding(io.BytesIO(original).readline)[0]
+    encoding = encoding_of(original)
     old = io.StringIO(original.decode(encoding), newline="").readlines()
     newline = "\r\n" if original.count(b"\r\n") * 2 > original.count(b"\n") else "\n"
     new = [line.replace("\n", newline) for line in io.StringIO(text).readlines()]

@@ -111,10 +111,9 @@ def _sections(situation: Situation) -> Iterator[str]:
 
 def _failure(group: list[Failure], tree: Tree) -> str:
     failure, module = group[0], tree.module(group[0].path)
-    qualname = failure.key.partition("::")[2].replace("::", ".")
     # A file that cannot be collected is shown from its start: it says what is wanted.
     code = next(
-        (unit.text for unit in module.units if unit.qualname == qualname != ""), module.text
+        (unit.text for unit in module.units if unit.qualname == failure.qualname != ""), module.text
     )
     more = f" and {len(group) - 1} more" * (len(group) > 1)
     frames = [f"{frame.path}:{frame.line}: {frame.source}" for frame in failure.frames[-5:]]

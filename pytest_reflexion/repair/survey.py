@@ -16,10 +16,11 @@ from pytest_reflexion.observation import (
     by_cause,
     names_test,
 )
+from pytest_reflexion.observe.brief import Files, functions_of
 from pytest_reflexion.repair import knowledge, suspects
 from pytest_reflexion.repair.job import Job
 from pytest_reflexion.repair.suspects import Place, Spectrum
-from pytest_reflexion.repair.workbench import Files, Trial, Workbench
+from pytest_reflexion.repair.workbench import Trial, Workbench
 from pytest_reflexion.replay.runner import NoReplay
 
 _TRACED_FOR_A_CAUSE = 4  # test functions
@@ -58,6 +59,11 @@ class Survey:
         tried: set[tuple[str, int]] = set()
         while better := self._next_known_fix(tried):
             self.trial = better
+        for failure, *_ in by_cause(self.trial.failures):
+            for link in self._store.links(failure.signature)[:1]:
+                if not self._store.is_own(link.fix.id):
+                    advice = f"Read it first: reflexion apply --dry-run {link.fix.id}"
+                    self._tell(f"{failure.name} has a shared fix, which is not run. {advice}")
 
     def jobs(self) -> list[Job]:
         """Failures whose likeliest places overlap are one job, as are those of one task."""
@@ -101,16 +107,11 @@ class Survey:
         groups = [list(dict.fromkeys(f.key for f in group)) for group in by_cause(trial.failures)]
         red = [key for group in groups for key in group[:_TRACED_FOR_A_CAUSE] if "::" in key]
         failing = {failure.key for failure in trial.failures}
-        files: dict[str, set[str]] = {}
-        for key in [*red[:_MOST_TRACED], *self._passing(trial, failing)] if red else ():
-            files.setdefault(key.partition("::")[0], set()).add(key.rpartition("::")[2])
         ran: suspects.Ran = {}
-        with suppress(NoReplay):  # the traceback and the change still say where to look
-            ran = (
-                self._bench.run(trial.patch, dict(files), by_test=True).lines_by_test
-                if files
-                else {}
-            )
+        if red:
+            files = functions_of([*red[:_MOST_TRACED], *self._passing(trial, failing)])
+            with suppress(NoReplay):  # the traceback and the change still say where to look
+                ran = self._bench.run(trial.patch, files, by_test=True).lines_by_test
         return Spectrum(ran, failing, self._change.after)
 
     def _passing(self, trial: Trial, failing: set[str]) -> list[str]:

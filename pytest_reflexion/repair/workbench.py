@@ -15,7 +15,7 @@ from pytest_reflexion.errors import UserError
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.flags import Flag
 from pytest_reflexion.observation import FAILED, PASSED, Failure, Observation
-from pytest_reflexion.observe.brief import Selection
+from pytest_reflexion.observe.brief import Files, Selection
 from pytest_reflexion.observe.invocation import Invocation
 from pytest_reflexion.redact import redact
 from pytest_reflexion.repair import patches
@@ -26,8 +26,6 @@ from pytest_reflexion.rules import GROUPS
 from pytest_reflexion.settings import Settings
 from pytest_reflexion.state import TASK_FILE, State
 from pytest_reflexion.verdict import LastRun
-
-Files = dict[str, set[str] | None]  # by path, the functions to run, or None for all
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.diff import ChangedFile
 from pytest_reflexion.change.syntax import Function, Unit, calls, decorators, dotted, walk, words
 from pytest_reflexion.change.tree import folders
+from pytest_reflexion.observe.brief import Files
 
-# By path, the test functions, or None for all in that file. None for the whole: the suite.
-Affected = dict[str, set[str] | None] | None
+Affected = Files | None  # None: the suite
 
 # Names that pytest or unittest look for, so that merely defining one changes what runs.
 _SPECIAL = re.compile(r"pytest\w*|collect_ignore\w*|(?:set_?up|tear_?down)\w*|__\w+__|run", re.I)
@@ -32,7 +32,7 @@ _COSMETIC = re.compile(r"markers|minversion|log_.*|junit_.*|console_output_style
 def affected(change: Change) -> Affected:
     if settings_changed(change):
         return None
-    found: dict[str, set[str] | None] = {}
+    found: Files = {}
     for file in change.test_side:
         if not file.is_python:
             if file.old_path and _is_doctest(file):

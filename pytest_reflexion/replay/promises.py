@@ -5,9 +5,10 @@ from dataclasses import replace
 from pytest_reflexion import environment
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.configs import Config
+from pytest_reflexion.change.syntax import Module
 from pytest_reflexion.evidence import Lost, Promises, Witness
-from pytest_reflexion.observation import FAILED, PASSED, RAN, Failure, Observation
-from pytest_reflexion.observe.brief import Selection
+from pytest_reflexion.observation import FAILED, PASSED, RAN, Failure, Observation, function_of
+from pytest_reflexion.observe.brief import Selection, functions_of
 from pytest_reflexion.replay import doctests
 from pytest_reflexion.replay.affected import Affected, affected, settings_changed
 from pytest_reflexion.replay.rewrite import old_form
@@ -41,10 +42,11 @@ class Inquiry:
 
     def spot_check(self, tests: list[str]) -> Promises:
         """In a partial run, replay only these, so that the memory learns from no weakened test."""
-        files: dict[str, set[str] | None] = {}
-        for path, _, name in (test.partition("::") for test in tests):
-            if name and (old := self._change.old_path(path)) and old in self._change.before:
-                files[old] = {*(files.get(old) or ()), name.partition("[")[0].rpartition("::")[2]}
+        parts = ((self._change.old_path(t.partition("::")[0]), t.partition("::")[2]) for t in tests)
+        before = self._change.before
+        files = functions_of(
+            f"{old}::{name}" for old, name in parts if name and old in before.blobs
+        )
         touched = affected(self._change) if files else {}
         if touched is None or touched.keys() & files.keys():
             try:
@@ -122,16 +124,16 @@ class Inquiry:
         """A test that passes today, and was not itself edited, must fail twice: it may be flaky."""
         change = self._change
         edited = {unit.names[0] for f in change.test_side for unit in f.old_units if unit.names}
-        files: dict[str, set[str] | None] = {}
-        suspects = set()
-        for failure in failures:
-            function = failure.key.rpartition("::")[2]
-            if function not in edited and self._run.outcome(self._today(failure.test)) in PASSED:
-                files[failure.path] = {*(files.get(failure.path) or ()), function}
-                suspects.add(failure.key)
+        suspects = {
+            failure.key
+            for failure in failures
+            if function_of(failure.key) not in edited
+            if self._run.outcome(self._today(failure.test)) in PASSED
+        }
         if not 0 < len(suspects) <= _MOST_FLUKES:
             return failures
-        again = self._runner.run(change.after, Selection(files), overlay, self._base_settings())
+        selection = Selection(functions_of(suspects))
+        again = self._runner.run(change.after, selection, overlay, self._base_settings())
         flukes = {f.test for f in failures if f.key in suspects and again.outcome(f.test) in PASSED}
         return [failure for failure in failures if failure.test not in flukes]
 
@@ -227,10 +229,10 @@ class Inquiry:
             by_form.setdefault(digest(witness.failure.path, witness.files), []).append(witness)
         for group in by_form.values():
             path = group[0].failure.path
-            overlay = {name: text.encode() for name, text in group[0].files.items()}
-            names = {witness.failure.key.rpartition("::")[2] for witness in group}
+            overlay = {name: Module(name, text).encoded() for name, text in group[0].files.items()}
+            selection = Selection(functions_of(witness.failure.key for witness in group))
             try:
-                seen = self._runner.run(self._change.after, Selection({path: names}), overlay)
+                seen = self._runner.run(self._change.after, selection, overlay)
             except NoReplay as error:
                 self._promises.doubts.append((path, str(error)))
                 continue

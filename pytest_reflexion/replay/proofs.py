@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Iterable
 from functools import cached_property
 
 from pytest_reflexion.assignment import Item, Task
@@ -10,7 +9,7 @@ from pytest_reflexion.change import tree
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.diff import ChangedFile
 from pytest_reflexion.change.footprint import Footprint
-from pytest_reflexion.change.syntax import Unit, words
+from pytest_reflexion.change.syntax import Module, Unit, words
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.evidence import Fulfilment, Proof
 from pytest_reflexion.flags import some
@@ -23,7 +22,7 @@ from pytest_reflexion.observation import (
     Observation,
     names_test,
 )
-from pytest_reflexion.observe.brief import Selection
+from pytest_reflexion.observe.brief import Selection, functions_of
 from pytest_reflexion.replay.runner import NoReplay, Runner
 
 _MOST_TRACED = 25  # test functions for each requirement; new and edited ones come first
@@ -102,7 +101,7 @@ class Prover:
         self._ran: dict[str, dict[str, set[int]]] = {}
         if keys := [key for group in groups for key in group]:
             try:
-                selection = Selection(self._functions(keys), by_test=True)
+                selection = Selection(functions_of(keys), by_test=True)
                 self._ran = self._runner.run(self._change.after, selection).lines_by_test
             except NoReplay as error:
                 return f"its tests could not be traced: {error}"
@@ -182,9 +181,9 @@ class Prover:
 
     def _on_the_source_of(self, commit: str) -> Observation:
         now, old = self._change.after, tree.committed(self._change.repository, commit)
-        differing = {path for path, _ in old.blobs.items() ^ now.blobs.items()}
+        differing = old.differences(now)
         overlay = {
-            path: now.read(path) if path in now else None
+            path: (now.repository.root / path).read_bytes() if path in now else None
             for path in filter(self._change.roles.is_test_side, differing)
         }
         # What is merely new goes along, so that a test neither fails nor breaks for want of it.
@@ -193,22 +192,15 @@ class Prover:
             if file.path not in old and file.new_path:
                 overlay[file.path] = now.read(file.path)
             elif new and file.path in differing:
-                overlay[file.path] = (
-                    old.read(file.path) + f"\n{ast.unparse(ast.Module(new, []))}\n".encode()
-                )
+                text = f"{old.module(file.path).text}\n{ast.unparse(ast.Module(new, []))}\n"
+                overlay[file.path] = Module(file.path, text).encoded()
         selection, settings = (
-            Selection(self._functions(self._new_tests)),
+            Selection(functions_of(self._new_tests)),
             self._change.configs("pytest")[1],
         )
         return self._runner.run(
             old, selection, overlay, settings if settings.path in differing else None
         )
-
-    def _functions(self, keys: Iterable[str]) -> dict[str, set[str] | None]:
-        files: dict[str, set[str]] = {}
-        for test in (self._run.tests[key] for key in keys):
-            files.setdefault(test.path, set()).add(test.function)
-        return dict(files)
 
 
 def _additions(file: ChangedFile) -> list[Unit]:

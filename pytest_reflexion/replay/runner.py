@@ -90,6 +90,7 @@ class Runner:
             )
             seen = self._pytest(brief, options, self.variables(tree, root))
             self._refuse_leaks(seen, tree, root)
+            _refuse_rewrites(root, overlay or {})
         except OSError as error:
             raise NoReplay(f"the scratch tree could not be built: {error}") from error
         finally:
@@ -164,6 +165,17 @@ class Runner:
         leaked += [path for path in outside if tree.commit and path in self._change.by_path]
         if leaked:
             raise NoReplay(f"{leaked[0]} was imported from the real tree, not the scratch one")
+
+
+def _refuse_rewrites(root: Path, overlay: Mapping[str, bytes | None]) -> None:
+    """Under `--snapshot-update` and the like, a test writes what it gets in place of failing."""
+    for path, content in overlay.items():
+        if (
+            content is not None
+            and (root / path).is_file()
+            and (root / path).read_bytes() != content
+        ):
+            raise NoReplay(f"the tests rewrote {path}, so it did not check them")
 
 
 def _is_copied(real: Path, root: Path, tail: str) -> bool:

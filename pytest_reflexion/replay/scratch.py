@@ -118,7 +118,8 @@ def _copy(source_root: Path, path: str, root: Path) -> None:
             # Where it leads into the tree, it must lead into the copy.
             aim = source.resolve()
             inside = aim.is_relative_to(source_root)
-            target.symlink_to(root / aim.relative_to(source_root) if inside else aim)
+            aim_here = root / aim.relative_to(source_root) if inside else aim
+            target.symlink_to(aim_here, target_is_directory=aim.is_dir())
         elif source.is_dir():
             for child in source.iterdir():
                 if _is_wanted(child):

@@ -35,12 +35,11 @@ _BLURRING |= {"lower", "upper", "casefold", "strip", "replace"}
 def check(evidence: Evidence) -> Iterator[Sighting]:
     for witness in evidence.promises.silenced:
         failure = witness.failure
-        qualname = failure.key.partition("::")[2].replace("::", ".")
-        then = witness.module.functions.get(qualname)
+        then = witness.module.functions.get(failure.qualname)
         if not then:
             continue
         running = [e for e in edited_tests(evidence) if any(t.cases_that(PASSED) for t in e.tests)]
-        same = [edit.node for edit in running if edit.qualname == qualname]
+        same = [edit.node for edit in running if edit.qualname == failure.qualname]
         now = same or [edit.node for edit in running]
         place, about = place_of(evidence, failure.test), (failure.name, failure.signature)
         said = f"{failure.name} caught a fault that is still there ({failure.headline})"

@@ -1,6 +1,5 @@
 """A pytest that another one started: an xdist worker, or a run that the analyst asked for."""
 
-import atexit
 import gc
 import pickle
 from collections.abc import Generator
@@ -21,8 +20,10 @@ class Probe(Observer):
 
     def end(self, status: int) -> int:
         self.brief.answer.write_bytes(pickle.dumps(self.finish(status)))
-        atexit.register(gc.freeze)  # the verdict waits for this exit, and its tree is thrown away
         return status
+
+    def pytest_unconfigure(self) -> None:
+        gc.freeze()  # the verdict waits for this exit, and the tree is about to be thrown away
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, int, int]:
