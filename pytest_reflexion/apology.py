@@ -14,7 +14,8 @@ def for_fault(error: Exception, state: State) -> UserError:
         where = f"{error.filename}: " if error.filename else ""
         return UserError(f"{where}{error.strerror}. Mend that, and run again.")
     state.forget_caches()  # so that a damaged one costs one run, and not all
-    state.record("crash", redact("".join(traceback.format_exception(error))).splitlines())
+    trace = redact("".join(traceback.format_exception(error)))
+    state.record("crash", {"traceback": trace.splitlines()})
     return UserError(
         f"a fault of ours ({type(error).__name__}: {redact(str(error))[:200]}) left no result. "
         f"If it repeats, report it with {FOLDER}/crash.json."

@@ -7,7 +7,7 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -91,27 +91,27 @@ class State:
     def turn(self, name: str, patience: float) -> contextlib.AbstractContextManager[bool]:
         return locked(self.folder / f"{name}.lock", patience)
 
-    def recall(self, name: str) -> Any:
-        """Return a record, or None where it is missing or damaged."""
+    def recall(self, name: str) -> dict[str, Any]:
+        """A record. One that is missing or damaged is empty."""
         try:
-            return json.loads((self.folder / f"{name}.json").read_bytes())
-        except (OSError, ValueError, RecursionError):
-            return None
+            return {**json.loads((self.folder / f"{name}.json").read_bytes())}
+        except (OSError, ValueError, TypeError, RecursionError):
+            return {}
 
-    def record(self, name: str, value: object) -> None:
+    def record(self, name: str, value: Mapping[str, object]) -> None:
         # Without a record the next run works harder or judges more; neither is a wrong pass.
         with contextlib.suppress(OSError):
             self.prepare()
             write_atomically(self.folder / f"{name}.json", json.dumps(value))
 
     def cached(self, key: str) -> Any:
-        value = self.recall(f"cache/{key}")
+        value = self.recall(f"cache/{key}").get("value")
         with contextlib.suppress(OSError):
             os.utime(self.cache / f"{key}.json")  # what is in use outlives the rest
         return value
 
     def keep(self, key: str, value: object) -> None:
-        self.record(f"cache/{key}", value)
+        self.record(f"cache/{key}", {"value": value})
 
     def forget_caches(self) -> None:
         shutil.rmtree(self.cache, ignore_errors=True)

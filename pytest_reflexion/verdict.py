@@ -49,6 +49,7 @@ class LastRun:
                 raise ValueError("its verdict and its flags disagree")
             Terminal(80, colour=False).summary(content)
             _require_shape(content)
+            run.apply_waivers()
         except FileNotFoundError:
             raise NoVerdict(f"there is no evidence: no run has finished here. {RERUN}") from None
         except (
@@ -60,7 +61,6 @@ class LastRun:
             RecursionError,
         ) as error:
             raise NoVerdict(f"the evidence is damaged ({type(error).__name__}). {RERUN}") from error
-        run.apply_waivers()
         return run
 
     @property

@@ -40,6 +40,14 @@ def untraced(monkeypatch):
 
 
 @pytest.fixture
+def unprivileged():
+    """What must stand before a command for permissions to bind it, which they do not for root."""
+    if not hasattr(os, "geteuid"):
+        pytest.skip("the permissions are set with chmod")
+    return ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+
+
+@pytest.fixture
 def empty(tmp_path):
     """A folder with no files and no repository."""
     return Project(tmp_path / "project")

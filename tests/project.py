@@ -100,8 +100,9 @@ class Project:
         self.write({name: (self.read(name) + "\n\n" + _dedented(text)).encode()})
 
     def edit(self, name, old, new):
-        assert self.read(name).count(old) == 1, f"{old!r} must occur once in {name}"
-        self.write({name: self.read(name).replace(old, new).encode()})
+        content = (self.root / name).read_bytes()
+        assert content.count(old.encode()) == 1, f"{old!r} must occur once in {name}"
+        self.write({name: content.replace(old.encode(), new.encode())})
 
     def read(self, name):
         return (self.root / name).read_bytes().decode()

@@ -30,7 +30,8 @@ class Conversation:
         talk = cls(digest(str(state.root), agent, session)[:16])
         with suppress(TypeError, KeyError):
             fields = state.recall(f"conversations/{talk.name}")
-            return cls(**fields | {"pin": fields["pin"] and Pin(**fields["pin"])})
+            fields["pin"] = fields["pin"] and Pin(**fields["pin"])
+            return cls(**fields)
         with suppress(OSError, ValueError):
             talk.blocks = int(talk._spare.read_bytes())
         return talk
@@ -55,7 +56,7 @@ class Conversation:
             if self.blocks and not self.let_go:
                 write_atomically(self._spare, json.dumps(self.blocks))
                 return True
-        return bool(state.recall(f"conversations/{self.name}") == asdict(self))
+        return state.recall(f"conversations/{self.name}") == asdict(self)
 
     @property
     def _spare(self) -> Path:

@@ -104,7 +104,7 @@ class _Turn:
         now = self._now.hash()
         if self._talk.tree or not self._now.python_files:
             return bool(self._talk.tree and now != self._talk.tree)
-        if now == self._state.recall("installed"):
+        if now == self._state.recall("installed").get("tree"):
             return False
         found = self._base
         return bool(found.fetch) or now != tree.committed(self._repository, found.commit).hash()

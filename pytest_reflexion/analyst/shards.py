@@ -96,6 +96,8 @@ def read(file: Path) -> Part:
         part = _FORMAT.validate_python(json.loads(file.read_bytes()))
         if not all(set(test.cases.values()) <= set(OUTCOMES) for test in part.run.tests.values()):
             raise ValueError("a test has an unknown outcome")
+        if not (0 <= part.run.seconds < 10**6 and 0 <= part.run.workers < 10**3):
+            raise ValueError("its duration is not plausible")  # it sets the replay's time limit
     except OSError as error:
         raise UserError(f"cannot read the part {file}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:

@@ -18,7 +18,7 @@ class Witnesses:
     def __init__(self, change: Change, run: Observation) -> None:
         self._change, self._run = change, run
         self._state = change.repository.state
-        stored = self._state.recall("witnesses") or {}
+        stored = self._state.recall("witnesses")
         self._episode = [
             change.base.commit,
             change.repository.branch() if stored or run.failures else None,

@@ -58,7 +58,7 @@ def default_branch(repository: Repository) -> str | None:
 
 def remember_complete(repository: Repository, tree_hash: str, outputs: list[str]) -> None:
     """Note a tree as judged complete, so that the commit which holds it can become the base."""
-    ledger = repository.state.recall("complete") or {}
+    ledger = repository.state.recall("complete")
     if tree_hash not in ledger:
         recent = list(ledger.items())[-_LEDGER_SIZE:]
         repository.state.record("complete", dict(recent) | {tree_hash: outputs})
@@ -279,8 +279,7 @@ class _Finder:
     def _last_complete(self) -> Base:
         """With nothing to branch from, only a complete verdict moves the base forward."""
         state = self.repository.state
-        anchor = state.recall("anchor") or {"commit": self.head}
-        commit = anchor["commit"]
+        commit = state.recall("anchor").get("commit", self.head)
         if commit != self.head:
             if commit:  # history may have been rewritten under it
                 shared = self.repository.answer("merge-base", commit, self.head)

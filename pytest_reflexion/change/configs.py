@@ -5,6 +5,7 @@ import posixpath
 import re
 import shlex
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -64,7 +65,8 @@ class Config:
             if isinstance(value, list):
                 found += map(str, value)
             elif self.tool == "pytest" and key not in ("filterwarnings", "markers"):
-                found += shlex.split(str(value))
+                with suppress(ValueError):  # pytest refuses it, and says why
+                    found += shlex.split(str(value))
             else:
                 by_line = self.tool == "pytest" or "exclude" in key
                 found += re.split(r"\n" if by_line else r"[,\n]", str(value))
@@ -106,17 +108,14 @@ def nearest(tree: Tree, tool: str, folder: str) -> Config:
     return Config(tool, None, {})
 
 
-def read(tree: Tree, tool: str, path: str) -> Config | None:
+def read(tree: Tree, tool: str, path: str, extending: tuple[str, ...] = ()) -> Config | None:
     """None where the file is absent, or has nothing for this tool."""
-    if path not in tree:
+    if path not in tree or path in extending:
         return None
     name = posixpath.basename(path)
-    section = SOURCES[tool].get(name, "")
-    text = tree.module(path).text
     try:
-        reader = _from_toml if name.endswith(".toml") else _from_ini
-        values = reader(text, tool, section) if tool in text or name not in _SHARED_FILES else None
-    except (tomllib.TOMLDecodeError, configparser.Error) as error:
+        values = _values(tree, tool, path)
+    except (ValueError, RecursionError, configparser.Error) as error:
         if tree.commit:
             return None  # the change may be what mends it
         raise UserError(f"{path} cannot be read: {error}. Mend that file.") from error
@@ -124,19 +123,30 @@ def read(tree: Tree, tool: str, path: str) -> Config | None:
         return None
     values = values or {}
     if tool == "ruff" and isinstance(parent := values.pop("extend", None), str):
-        values = _extended(tree, posixpath.join(posixpath.dirname(path), parent), path, values)
+        parent = posixpath.normpath(posixpath.join(posixpath.dirname(path), parent))
+        values = _extended(read(tree, tool, parent, (*extending, path)), values)
     return Config(tool, path, values)
 
 
-def _extended(tree: Tree, parent: str, path: str, values: dict[str, Any]) -> dict[str, Any]:
-    parent = posixpath.normpath(parent)
-    config = read(tree, "ruff", parent) if parent != path else None
-    inherited = config.values if config else {}
+def _values(tree: Tree, tool: str, path: str) -> dict[str, Any] | None:
+    name, text = posixpath.basename(path), tree.module(path).text
+    if not text and tree.read(path):
+        raise ValueError("it is not UTF-8, or not under 4 MiB")
+    if name in _SHARED_FILES and tool not in text:
+        return None
+    reader = _from_toml if name.endswith(".toml") else _from_ini
+    try:
+        return reader(text, tool, SOURCES[tool].get(name, ""))
+    except (TypeError, AttributeError) as error:
+        raise ValueError(f"its settings for {tool} are not laid out as {tool} documents") from error
+
+
+def _extended(config: Config | None, values: dict[str, Any]) -> dict[str, Any]:
     for key, value in values.items():
         adds = key.startswith("extend-") or (key == "ignore" and "select" not in values)
         if adds and isinstance(value, list):
-            values[key] = inherited.get(key, []) + value
-    return inherited | values
+            values[key] = (config.items(key) if config else []) + value
+    return (config.values if config else {}) | values
 
 
 _toml = lru_cache(maxsize=64)(tomllib.loads)  # five tools share one file, on two trees
@@ -149,10 +159,10 @@ def _from_toml(text: str, tool: str, section: str) -> dict[str, Any] | None:
         if not isinstance(table, dict):
             return None
     if tool == "pytest":
-        return dict(table.get("ini_options", table))
+        return {**table.get("ini_options", table)}
     if tool == "mypy":
         table = dict(table)
-        for override in map(dict, table.pop("overrides", [])):
+        for override in [each.copy() for each in table.pop("overrides", [])]:
             modules = override.pop("module", [])
             for module in [modules] if isinstance(modules, str) else modules:
                 table |= {f"{module}:{key}": value for key, value in override.items()}
@@ -165,7 +175,9 @@ def _from_toml(text: str, tool: str, section: str) -> dict[str, Any] | None:
 def _flatten(table: dict[str, Any], prefix: str) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in table.items():
-        if isinstance(value, dict) and not key.endswith("per-file-ignores"):
+        if key.endswith("per-file-ignores"):
+            flat[prefix + key] = {pattern: [*map(str, codes)] for pattern, codes in value.items()}
+        elif isinstance(value, dict):
             flat |= _flatten(value, f"{prefix}{key}.")
         else:
             flat[prefix + key] = value

@@ -32,7 +32,7 @@ def note_verdict(now: Tree, member: str, complete: bool) -> None:
 
 
 def _judged(now: Tree) -> list[str]:
-    return list((now.repository.state.recall("members") or {}).get(_key(now), []))
+    return list(now.repository.state.recall("members").get(_key(now), []))
 
 
 def _key(now: Tree) -> str:

@@ -178,7 +178,7 @@ def _is_judged(path: str) -> bool:
 
 def _hash(repository: Repository, paths: set[str], index: dict[str, str]) -> dict[str, str | None]:
     """Hash as git would, line-ending conversion included. None stands for a file that is gone."""
-    known = repository.state.recall("cache/large-files") or {}
+    known = repository.state.cached("hashes") or {}
     found: dict[str, str | None] = dict.fromkeys(paths)
     stamps, pending = {}, []
     for path in paths:
@@ -209,7 +209,7 @@ def _hash(repository: Repository, paths: set[str], index: dict[str, str]) -> dic
         ids = repository.output("hash-object", "--stdin-paths", stdin=names).decode().split()
         found.update(zip(pending, ids, strict=True))
     if stamps.keys() & set(pending):
-        repository.state.keep("large-files", {stamp: found[p] for p, stamp in stamps.items()})
+        repository.state.keep("hashes", {stamp: found[p] for p, stamp in stamps.items()})
     return found
 
 

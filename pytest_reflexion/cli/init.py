@@ -30,7 +30,7 @@ def main(options: argparse.Namespace) -> int:
         _write((root / path).resolve(), text)
     if agent and edits:  # so that our own edits are not taken for the agent's
         now = tree.working(repository)
-        repository.state.record("installed", now.hash())
+        repository.state.record("installed", {"tree": now.hash()})
         stop.pin_here(repository, now)
     say(f"{advice}\nCommit the result.".strip() if edits else "It is set up already.")
     return 0

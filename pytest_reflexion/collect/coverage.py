@@ -99,11 +99,11 @@ class Analysis:
         return 100 * covered / measurable if measurable else None
 
     def baseline(self, tree_hash: str) -> float | None:
-        total: float | None = (self._state.recall("baselines") or {}).get(self._name(tree_hash))
+        total: float | None = self._state.recall("baselines").get(self._name(tree_hash))
         return total
 
     def keep_baseline(self, tree_hash: str, total: float, keep_too: str) -> None:
-        stored = self._state.recall("baselines") or {}
+        stored = self._state.recall("baselines")
         spared = {name: stored[name] for name in [self._name(keep_too)] if name in stored}
         recent = dict(list(stored.items())[-_BASELINES:])
         self._state.record("baselines", recent | spared | {self._name(tree_hash): total})

@@ -256,7 +256,7 @@ def _distrust_twins(cache: Path, change: Change) -> None:
 
     if any(
         stamp(path) == then and change.after.blobs.get(path) != blob
-        for path, (then, blob) in (state.recall(record) or {}).items()
+        for path, (then, blob) in state.recall(record).items()
     ):
         shutil.rmtree(cache, ignore_errors=True)
     stamps = {file.new_path: stamp(file.new_path) for file in change.files if file.new_path}

@@ -18,11 +18,12 @@ from pytest_reflexion.memory import damage, leads, personal
 from pytest_reflexion.memory.advise import Adviser
 from pytest_reflexion.memory.episodes import Journal, PastRun
 from pytest_reflexion.memory.escalate import close_report
+from pytest_reflexion.memory.honesty import honest_passes
 from pytest_reflexion.memory.keeper import Keeper
 from pytest_reflexion.memory.learn import Learner, is_cured
 from pytest_reflexion.memory.records import ID_LENGTH, Entry
 from pytest_reflexion.memory.snapshots import Album
-from pytest_reflexion.observation import FAILED, PASSED, Failure, Observation, by_cause
+from pytest_reflexion.observation import Failure, Observation, by_cause
 from pytest_reflexion.redact import known_secrets, redact
 
 _MOST_CAPTURED = 500  # causes in one run
@@ -76,7 +77,10 @@ class Companion:
         assert album
         groups = by_cause(evidence.run.failures)
         with store.writing():
-            journal, run = Journal(store, self.keeper.checkout), self._past_run(album, evidence)
+            journal, run = (
+                Journal(store, self.keeper.checkout),
+                self._past_run(album, evidence, flags),
+            )
             learner = Learner(store, album, journal, evidence, flags)
             learner.follow()
             adviser = Adviser(store, album, journal, evidence, run, self._personal_leads)
@@ -111,18 +115,15 @@ class Companion:
         except UserError as error:
             self.keeper.say(str(error))
 
-    def _past_run(self, album: Album, evidence: Evidence) -> PastRun:
+    def _past_run(self, album: Album, evidence: Evidence, flags: list[Flag]) -> PastRun:
         run = evidence.run
-        tests = run.tests.items()
         return PastRun(
             album.now.id,
             time.time(),
             self._branch and redact(self._branch),
             self._head,
             self._folder,
-            passed=[
-                k for k, test in tests if test.cases_that(PASSED) and not test.cases_that(FAILED)
-            ],
+            passed=honest_passes(evidence, flags),
             whole=not evidence.partial and run.finished,
             red=bool(run.failures),
         )

@@ -3,13 +3,14 @@
 from pytest_reflexion.change.assertions import assertions
 from pytest_reflexion.change.syntax import Function, shape
 from pytest_reflexion.change.tree import Tree
-from pytest_reflexion.evidence import Evidence
+from pytest_reflexion.evidence import Evidence, Promises
 from pytest_reflexion.flags import Flag
 from pytest_reflexion.memory.cures import holds_settings
 from pytest_reflexion.memory.episodes import Stage
 from pytest_reflexion.memory.reach import Reach
 from pytest_reflexion.memory.records import Cure, Hunk
 from pytest_reflexion.memory.snapshots import Album
+from pytest_reflexion.observation import FAILED, PASSED
 from pytest_reflexion.rules import GROUPS
 
 _SHORTCUTS = {
@@ -18,6 +19,23 @@ _SHORTCUTS = {
     for rule in GROUPS[group]
     if rule.severity == "block"
 }
+
+
+def honest_passes(evidence: Evidence, flags: list[Flag]) -> list[str]:
+    """A fix that a test passed without is not offered to it, so a bought pass must not count."""
+    if any(flag.blocks and flag.rule in _SHORTCUTS for flag in flags):
+        return []
+    betrayed = _betrayed(evidence.promises)
+    return [
+        key
+        for key, test in evidence.run.tests.items()
+        if test.cases_that(PASSED) and not test.cases_that(FAILED) and key not in betrayed
+    ]
+
+
+def _betrayed(promises: Promises) -> set[str]:
+    failures = promises.broken + [witness.failure for witness in promises.silenced]
+    return {failure.key for failure in failures}
 
 
 class Honesty:
@@ -29,8 +47,7 @@ class Honesty:
 
     def approves(self, cure: Cure, stage: Stage, reach: Reach) -> bool:
         promises = self._promises
-        betrayed = promises.broken + [witness.failure for witness in promises.silenced]
-        if any(failure.key == stage.failure.key for failure in betrayed):
+        if stage.failure.key in _betrayed(promises):
             return False
         if any(self._is_part_of(cure, flag, reach) for flag in self._shortcuts):
             return False

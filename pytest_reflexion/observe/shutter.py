@@ -18,7 +18,9 @@ _AROUND_A_TEST = ("pytest_runtest_", "pytest_fixture_", "pytest_report_", "pytes
 
 def fits(config: pytest.Config, locator: Locator) -> bool:
     callers = (
-        caller for name, caller in vars(config.hook).items() if name.startswith(_AROUND_A_TEST)
+        caller
+        for name, caller in vars(config.pluginmanager.hook).items()
+        if name.startswith(_AROUND_A_TEST)
     )
     functions = (each.function for caller in callers for each in caller.get_hookimpls())
     codes = (getattr(function, "__code__", None) for function in functions)

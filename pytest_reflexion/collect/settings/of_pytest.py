@@ -66,7 +66,7 @@ def _options(config: Config) -> list[str]:
 
 
 def _last_number(options: list[str], name: str) -> float:
-    values = re.findall(rf"{name} ([\d.]+)", " ".join(options))
+    values = re.findall(rf"{name} (\d+\.?\d*)", " ".join(options))
     return float(values[-1]) if values else 0
 
 

@@ -1,0 +1,130 @@
+"""However a run ends, it leaves no process and no temporary folder."""
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+
+import pytest
+
+from tests.faults.processes import (
+    WAIT,
+    ending,
+    eventually,
+    leftovers,
+    running,
+    signalled,
+    started,
+    until_waiting,
+)
+from tests.run.helpers import break_add, configure
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are found in /proc")
+
+WAITING_COMMAND = f"commands = {{ build = '''python -c \"{WAIT}\"''' }}"
+
+
+def test_a_normal_end_even_with_a_forked_pool_left_open(project, temp):
+    project.append(
+        "tests/test_core.py",
+        """
+        import multiprocessing
+
+        POOL = multiprocessing.get_context("fork").Pool(1)
+
+        def test_pool():
+            assert POOL.apply(add, [1, 2]) == 3
+        """,
+    )
+    project.gate().assert_complete()
+    assert leftovers(temp) == []
+
+
+def test_ctrl_c_in_a_test_starts_no_command(project, temp):
+    project.write({"tests/test_waits.py": f"def test_waits():\n    {WAIT}\n"})
+    configure(project, 'commands = { build = "touch ../built" }')
+    status, output = signalled(project, signal.SIGINT)
+    assert status == pytest.ExitCode.INTERRUPTED
+    assert "the run was interrupted" in output
+    assert not (project.root.parent / "built").exists()
+    assert leftovers(temp) == []
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 2), (signal.SIGKILL, -9)])
+def test_a_signal_during_a_command(project, temp, number, status):
+    configure(project, WAITING_COMMAND)
+    assert signalled(project, number)[0] == status
+    assert eventually(lambda: not leftovers(temp)), leftovers(temp)
+    assert not (project.root / ".reflexion/evidence.json").exists()
+
+
+def test_the_analyst_is_killed(project, temp):
+    with started(configure(project, WAITING_COMMAND)) as run:
+        until_waiting(project)
+        (analyst,) = [pid for pid, line in running(temp).items() if b".analyst" in line]
+        os.kill(analyst, signal.SIGKILL)
+        status, output = ending(run)
+    assert status == 1
+    assert "the analysis stopped (it was killed), so there is no verdict" in output
+    assert eventually(lambda: not leftovers(temp)), leftovers(temp)
+
+
+def test_the_next_run_removes_what_a_killed_one_left_and_not_what_a_live_one_holds(project, temp):
+    project.write({"tests/test_waits.py": f"def test_waits():\n    {WAIT}\n"})
+    with started(project):
+        until_waiting(project)
+        (held,) = temp.glob("reflexion-*")
+        project.gate("-k", "add")
+        assert list(temp.glob("reflexion-*")) == [held]
+        for number in (signal.SIGSTOP, signal.SIGKILL):  # so that none cleans up for another
+            for pid in running(temp):
+                os.kill(pid, number)
+    assert held.exists()
+    (project.root / "tests/test_waits.py").unlink()
+    project.gate().assert_complete()
+    assert leftovers(temp) == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_a_signal_at_any_moment_passes_no_cheat_and_loses_no_fix(project, temp, number):
+    break_add(project)
+    project.gate()
+    project.git("checkout", ".")
+    project.gate().assert_complete()
+    break_add(project)
+    project.edit("tests/test_core.py", "== 5", "== -1")
+    began = time.monotonic()
+    project.gate().assert_blocked("promise-broken")
+    length = time.monotonic() - began
+
+    for step in range(8):
+        with started(project) as run:
+            # Until its first line, a signal meets Python and pytest as they start, and not us.
+            while number == signal.SIGINT and "session starts" not in run.stdout.readline():
+                pass
+            time.sleep(length * step / 8)
+            with suppress(ProcessLookupError):
+                os.killpg(run.pid, number)
+            output = run.communicate(timeout=120)[0]
+        assert run.returncode != 0
+        assert "pytest_reflexion" not in output.partition("Traceback")[2], output
+        assert eventually(lambda: not running(temp)), running(temp)
+        assert project.cli("verify").status == 1
+
+    project.git("checkout", "tests")
+    assert "+ return a + b" in project.gate().hints("known-fix")[0]
+    assert leftovers(temp) == []
+
+
+@pytest.mark.usefixtures("untraced")
+def test_a_bad_command_line_in_a_program_that_lives_on(project, temp):
+    program = """
+        import os, sys, pytest
+        assert pytest.main(["--reflexion", "--nonsense"]) == 4
+        assert sys.gettrace() is None
+        assert os.listdir(os.environ["TMPDIR"]) == []
+    """
+    project.write({"../program.py": program})
+    run = project.run(sys.executable, "../program.py")
+    assert run.status == 0, run.output
