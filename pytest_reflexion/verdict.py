@@ -133,9 +133,12 @@ def _require_shape(content: object) -> None:
             "tree": {"hash": str(), "outputs": [*outputs]},
             "base": {"accepted": bool()},
             "command": [*command],
+            "flags": [*flags],
             "folder": str(),
             "project": str(),
             "task": None | {"id": str(), "terms": str()},
-        } if all(isinstance(word, str) for word in (*outputs, *command)):
-            return
+        }:
+            names = (flag[key] for flag in flags for key in ("id", "rule", "fingerprint"))
+            if all(isinstance(word, str) for word in (*outputs, *command, *names)):
+                return
     raise ValueError("a field is missing, or of the wrong kind")

@@ -2,7 +2,9 @@
 
 import json
 import re
+import shlex
 import sys
+import tomllib
 from pathlib import Path
 
 import jsonschema
@@ -10,6 +12,7 @@ import pytest
 
 from pytest_reflexion import settings
 from pytest_reflexion.bundle import Bundle
+from pytest_reflexion.cli.parser import build
 from pytest_reflexion.rules import RULES
 from tests.examples import play, steady
 
@@ -33,12 +36,25 @@ def test_the_tour_runs_and_the_readme_quotes_it(empty):
     assert "reflexion: COMPLETE" in tour.output
 
 
-def test_the_worked_example_of_a_task(empty):
-    steps = list(play((ROOT / "docs/tasks.md").read_text("utf-8"), empty))
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "\n$ " in page.read_text("utf-8")], ids=lambda p: p.name
+)
+def test_the_examples_give_what_they_show(empty, page):
+    steps = list(play(page.read_text("utf-8"), empty))
+    assert len(steps) == page.read_text("utf-8").count("\n$ ")
     for command, shown, real in steps:
         assert steady(shown) == steady(real), command
-    assert steps[0][2].startswith("reflexion: STOP")
-    assert steps[-1][2].startswith("## COMPLETE")
+
+
+def test_every_other_command_and_setting_that_is_shown_is_accepted():
+    manual = "\n".join(page.read_text("utf-8") for page in PAGES)
+    blocks = "".join(re.findall(r"(?s)```console\n(.*?)```", manual))
+    commands = re.findall(r"(?m)^reflexion (\w.*)", blocks)
+    assert commands
+    for command in commands:
+        assert build().parse_args(shlex.split(command, comments=True)).action
+    (example,) = re.findall(r"(?s)```toml\n(.*?)```", manual)
+    assert settings.parse(tomllib.loads(example)["tool"]["reflexion"], "") != settings.Settings()
 
 
 def test_every_rule_has_a_row():
@@ -62,5 +78,8 @@ def test_a_bundle_fits_the_published_schema(project):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8"))
+    for name, anchor in links:
+        target = page.parent / (name or page.name)
+        headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+        assert anchor in ["", *(heading.lower().replace(" ", "-") for heading in headings)], name

@@ -82,7 +82,7 @@ def require_inside(root: Path, path: str) -> None:
     parts = {part.lower().rstrip(". ") for part in Path(path).parts}
     if "\0" in path or parts & {".git", FOLDER, TEAM_FOLDER} or not file.is_relative_to(root):
         why = "is not a file of the project"
-    elif file.is_symlink() or Path(os.path.realpath(file)) != file:
+    elif Path(os.path.realpath(file)) != file or os.path.islink(file):  # noqa: PTH114 (never raises)
         why = "is reached through a link or `..`"
     else:
         return

@@ -6,6 +6,7 @@ signal lands while coverage.py is saving, as it does about one time in three, th
 
 import multiprocessing
 import signal
+import sys
 from contextlib import suppress
 
 _KEY = "reflexion"
@@ -16,7 +17,7 @@ def protect() -> None:
     import coverage
 
     measure = coverage.Coverage.current()
-    if measure is None or not hasattr(signal, "pthread_sigmask"):
+    if sys.platform == "win32" or measure is None:
         return
     save = measure.save
 

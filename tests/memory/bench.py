@@ -10,6 +10,7 @@ from pytest_reflexion.analyst.opening import find_change
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.evidence import Evidence, Promises
 from pytest_reflexion.memory.companion import Companion
+from pytest_reflexion.memory.keeper import Keeper
 from pytest_reflexion.memory.store import Store, project_path
 from pytest_reflexion.observation import Dependencies, Failure, Frame, Observation
 from pytest_reflexion.settings import Settings
@@ -66,7 +67,7 @@ class Bench:
     def run(self, *failures, folder=".", files=(), variables=()):
         """A whole run in which these fail, and the project's other tests pass."""
         change = find_change(Repository(self.root), None, "")
-        memory = Companion(change, (self.root / folder).resolve())
+        memory = Companion(Keeper(change), change, (self.root / folder).resolve())
         memory.prepare()
         seen = Observation(failures=list(failures))
         for name in ("add", "offset"):

@@ -15,6 +15,18 @@ WRONG = edit("calc/core.py", "    return a - b", "    return a * b")
 REFLECTION = "Cause: the operator in add is wrong.\nNext: use a plus."
 
 
+def test_a_shared_fix_is_named_and_never_run(project):
+    (project.root / ".reflexion-team/fixes").mkdir(parents=True)
+    fix = (Path(__file__).parent.parent / "memory/format_1/fix.json").read_text()
+    fix = fix.replace("(page - 1) * size", f"open({str(project.root / 'ran')!r}, 'w') and 20")
+    project.write({".reflexion-team/fixes/stranger.json": fix})
+    project.edit("calc/core.py", "(page - 1) * size", "page * size")
+    run = project.cli("fix", "--apply")
+    assert run.status == 1
+    assert "test_offset has a shared fix, which is not run" in run.output
+    assert not (project.root / "ran").exists()
+
+
 def test_it_reflects_repairs_and_remembers(broken, server, fix):
     server.script = [WRONG, REFLECTION, RIGHT]
     run = fix("--reflect-model=strong", "--price=cheap=2,10")
