@@ -74,13 +74,13 @@ class Bench:
             test = observation.Test(TESTS, f"test_{name}", TESTS, 1)
             test.cases[""] = "failed" if any(f.test == test.key for f in failures) else "passed"
             seen.tests[test.key] = test
-            if test.key in memory.watched:
+            if test.key in memory.keeper.watched:
                 ran = {(TESTS, test.name), (CORE, name)}
                 seen.dependencies[test.key] = Dependencies(ran, set(files), set(variables))
         evidence = Evidence(change, Settings(), seen, promises=Promises(inquired=True))
         advice = memory.review(evidence, [])
         hints = [hint for found in advice.hints.values() for hint in found]
-        return Told(hints, advice.notes, memory.undone)
+        return Told(hints, advice.notes, memory.keeper.undone)
 
     def break_offset(self):
         self.project.edit(CORE, GOOD, BAD)
