@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.checkout import Checkout
+from benchmarks.projects import PLUGIN, UV
 from benchmarks.synthetic import Cost, cost, edit, functions, project, seconds, tests
 from pytest_reflexion.memory import leads
 from pytest_reflexion.memory.records import Cure, Entry, Fix, Hunk
@@ -60,15 +61,25 @@ def _hook(checkout: Checkout) -> None:
 
 
 def off() -> None:
-    """Installed, and not asked for. The least of many rounds, since the difference is so small."""
-    with project(test_files=0) as checkout:
+    """Installed and not asked for, against not installed, and against `-p no:reflexion`."""
+    with project(test_files=0) as checkout, tempfile.TemporaryDirectory() as folder:
+        for name in ("with", "without"):
+            home = Path(folder, name)
+            checkout.require(*UV, "venv", "--python", sys.executable, home)
+            checkout.require(*UV, "pip", "install", "--python", home, "--compile-bytecode", PLUGIN)
+        checkout.require(*UV, "pip", "uninstall", "--python", home, "pytest-reflexion")
         runs = [
-            partial(checkout.run, "pytest", f"-pno:{name}") for name in ("reflexion", "nothing")
+            partial(checkout.run, Path(folder, name, checkout.python.parent.name, "pytest"), option)
+            for name, option in (
+                ("with", "-pno:x"),
+                ("with", "-pno:reflexion"),
+                ("without", "-pno:x"),
+            )
         ]
-        without, installed = map(
-            min, zip(*([seconds(run, 1) for run in runs] for _ in range(25)), strict=True)
-        )
-        print(f"off: {installed / without - 1:+.1%} of pytest's start-up")
+        # The least of many rounds, since the differences are so small.
+        rounds = ([seconds(run, 1) for run in runs] for _ in range(20))
+        loaded, unloaded, absent = map(min, zip(*rounds, strict=True))
+        print(f"off: {loaded / unloaded - 1:+.1%} to load, {loaded / absent - 1:+.1%} in all")
 
 
 def replay() -> None:
@@ -99,7 +110,7 @@ def failures() -> None:
             **{f"test_red{n}": tests(100, check.replace("-1", f"-{n + 1}")) for n in range(20)}
         ) as checkout:
             bare, gate = (
-                seconds(partial(checkout.run, *c), 1, partial(edit, checkout))
+                seconds(partial(checkout.run, *c), 3, partial(edit, checkout))
                 for c in (["pytest"], GATE)
             )
             print(f"2,000 failures, {name}: {gate / bare:.2f} of bare pytest ({bare:.1f} s)")

@@ -73,17 +73,21 @@ def _read(path: Path, root: Path) -> Waiver:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise ValueError("it is larger than 16 MiB")
-        content = json.loads(path.read_bytes())
-        if content["format"] > FORMAT:
-            raise UserError(f"{name} was written by a newer pytest-reflexion. Upgrade it.")
-        marks = frozenset(flag["fingerprint"] for flag in content["flags"])
-        if not content["reason"].strip():
-            raise UserError(f"{name} gives no reason. Add one, or delete the file.")
-        said = [
-            f"{f['rule']} in {f['path'] or 'the run'}: {f['message']}" for f in content["flags"]
-        ]
-        return Waiver(path, content["reason"], marks, said)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise UserError(
-            f"{name} is not a waiver ({type(error).__name__}: {error}). Restore or delete it."
-        ) from error
+        match json.loads(path.read_bytes()):
+            case {"format": int(version)} if version > FORMAT:
+                raise UserError(f"{name} was written by a newer pytest-reflexion. Upgrade it.")
+            case {"format": int(), "reason": str(reason), "flags": [*flags]}:
+                if not reason.strip():
+                    raise UserError(f"{name} gives no reason. Add one, or delete the file.")
+                accepted = dict(map(_accepted, flags))
+                return Waiver(path, reason, frozenset(accepted), list(accepted.values()))
+        raise ValueError("it needs a `format` number, a `reason` and a list of `flags`")
+    except (OSError, ValueError, RecursionError) as error:
+        raise UserError(f"{name} is not a waiver ({error}). Restore or delete it.") from error
+
+
+def _accepted(flag: object) -> tuple[str, str]:
+    match flag:
+        case {"fingerprint": str(mark), "rule": rule, "path": path, "message": message}:
+            return mark, f"{rule} in {path or 'the run'}: {message}"
+    raise ValueError("each flag needs a `fingerprint`, a `rule`, a `path` and a `message`")
