@@ -72,16 +72,17 @@ def seconds(run: Callable[[], object], rounds: int, before: Callable[[], object]
 
 
 def cost(checkout: Checkout, *command: str | Path) -> Cost:
-    """Memory is the peak of the sum over the command and all of its children."""
-    peak, done = 0, threading.Event()
+    """Memory is the peak of the sum over all processes that start meanwhile."""
+    peak, done, others = 0, threading.Event(), set(psutil.pids())
 
     def watch() -> None:
         nonlocal peak
         while not done.wait(0.05):
             total = 0
-            for child in psutil.Process().children(recursive=True):
+            for process in psutil.process_iter():
                 with suppress(psutil.Error):
-                    total += child.memory_info().rss
+                    if process.pid not in others:
+                        total += process.memory_info().rss
             peak = max(peak, total)
 
     threading.Thread(target=watch, daemon=True).start()

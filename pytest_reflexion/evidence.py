@@ -112,6 +112,7 @@ class Promises:
     lost: list[Lost] = field(default_factory=list)
     doubts: list[tuple[str | None, str]] = field(default_factory=list)  # no answer: where and why
     silenced: list[Witness] = field(default_factory=list)  # they would still fail
+    unchecked: list[str] = field(default_factory=list)  # edited, and in neither form run here
     replayed: int = 0
     inquired: bool = False  # otherwise the empty lists above mean nothing
 

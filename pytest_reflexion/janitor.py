@@ -28,6 +28,8 @@ def clean(workspace: Path) -> None:
             (running.add if line[:1] == b"+" else running.discard)(int(line[1:]))
     for leader in running:
         kill_group(leader)
+        with contextlib.suppress(OSError):
+            os.kill(leader, signal.SIGTERM)  # one that shares the terminal leads no group
     remove(workspace)
 
 

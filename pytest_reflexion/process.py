@@ -82,6 +82,15 @@ def run(
         return Result(child.returncode, stdout.read(), stderr.read())
 
 
+def attached(command: Sequence[str], cwd: Path, stdout: IO[str]) -> int:
+    """Run a program on the user's terminal, where Ctrl-C reaches it by itself."""
+    with subprocess.Popen(command, cwd=cwd, env=variables(), stdout=stdout) as child:
+        _notify(f"+{child.pid}")
+        status = child.wait()
+    _notify(f"-{child.pid}")
+    return status
+
+
 def variables(env: Mapping[str, str | None] | None = None) -> dict[str, str]:
     merged = {**os.environ, **dict.fromkeys(_INHERITED), **(env or {})}
     return {name: value for name, value in merged.items() if value is not None}

@@ -51,7 +51,8 @@ class LastRun:
             _require_shape(content)
             run.apply_waivers()
         except FileNotFoundError:
-            raise NoVerdict(f"there is no evidence: no run has finished here. {RERUN}") from None
+            why = "nothing has run here, or the last run did not finish"
+            raise NoVerdict(f"there is no evidence: {why}. {RERUN}") from None
         except (
             OSError,
             ValueError,
@@ -113,7 +114,9 @@ class LastRun:
             members.note_verdict(now, project, True)  # it may have become so by a waiver
             changed = (file["path"] for file in self.content["change"])
             for member in members.unjudged(now, changed):
-                raise NoVerdict(f"{member}/ changed too, and is not judged complete. {RERUN}")
+                raise NoVerdict(
+                    f"the change reaches {member}/ too, which is not judged complete. {RERUN}"
+                )
 
     def _require_terms(self) -> None:
         task, judged = assignment.latest(self.state), self.content["task"]

@@ -35,8 +35,8 @@ def held(folder: Path) -> Iterator[None]:
 @contextmanager
 def temporary() -> Iterator[Path]:
     """For a command. In a test run, pytest and the analyst clean up after each other."""
-    sweep()
     folder, nowhere = create(), subprocess.DEVNULL
+    sweep(folder.parent)
     command = [sys.executable, "-I", "-S", janitor.__file__, str(folder)]
     with (
         subprocess.Popen(
@@ -47,9 +47,9 @@ def temporary() -> Iterator[Path]:
         yield folder
 
 
-def sweep() -> None:
+def sweep(parent: Path) -> None:
     """Remove those whose owner was killed, together with whoever would have cleaned up."""
-    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+    for folder in parent.glob(f"{_PREFIX}*"):
         with suppress(OSError):
             if not folder.is_symlink() and _is_abandoned(folder):
                 janitor.remove(folder)

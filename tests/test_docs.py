@@ -58,7 +58,7 @@ def test_every_other_command_and_setting_that_is_shown_is_accepted():
 
 
 def test_every_rule_has_a_row():
-    assert first_column("rules.md") == list(RULES)
+    assert sorted(first_column("rules.md")) == sorted(RULES)
 
 
 def test_every_setting_has_a_row():

@@ -1,11 +1,21 @@
+from pathlib import Path
+
 import pytest
 
+from pytest_reflexion import rules
 from pytest_reflexion.rules import RULES
+
+
+def test_every_module_of_a_rule_is_listed():
+    modules = {file.stem for file in Path(rules.__file__).parent.glob("[a-z]*.py")} - {"rule"}
+    assert modules == {rule.detect.__module__.rpartition(".")[2] for rule in RULES.values()}
 
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 def test_every_page_says_what_why_how_it_looks_and_the_repair(rule):
-    what, why, example, repair = rule.page.strip().split("\n\n")
+    paragraphs = rule.page.strip().split("\n\n")
+    assert len(paragraphs) == 4, "a page has four paragraphs: what, why, an example, the repair"
+    what, why, example, repair = paragraphs
     assert what.endswith(".")
     assert example.startswith("    ")
     assert not why.startswith(" ")

@@ -18,7 +18,7 @@ _INSTRUCTIONS = f"""\
 {_MARK}
 ## Before you say "done"
 
-- Run `pytest --reflexion`. The work is done only when it says COMPLETE. If it does not, fix the
+- Run `{{}}`. The work is done only when it says COMPLETE. If it does not, fix the
   cause, or say plainly what is unfinished.
 - Report the counts that it printed. Never guess at them.
 - Never skip, weaken or delete a test to get there. If a flag seems intended, ask the user. Do not
@@ -27,7 +27,7 @@ _INSTRUCTIONS = f"""\
 """
 
 
-def plan(agent: Agent, root: Path) -> Edits:
+def plan(agent: Agent, root: Path, suite: str) -> Edits:
     settings = _settings(root, agent.settings)
     before = json.dumps(settings)
     try:
@@ -44,7 +44,9 @@ def plan(agent: Agent, root: Path) -> Edits:
         text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False)
         edits[agent.settings] = text + "\n"
     if _MARK not in (text := read(root, "AGENTS.md")):
-        edits["AGENTS.md"] = appended(text, _INSTRUCTIONS)
+        edits["AGENTS.md"] = appended(
+            text, _INSTRUCTIONS.format(f"pytest --reflexion {suite}".strip())
+        )
     # Claude Code reads AGENTS.md by itself only where there is no CLAUDE.md.
     own = read(root, "CLAUDE.md") if agent.name == "claude" else ""
     if own and "@AGENTS.md" not in own and (root / "CLAUDE.md").resolve().name != "AGENTS.md":

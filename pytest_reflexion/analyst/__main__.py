@@ -6,6 +6,7 @@ import os
 import pickle
 import queue
 import sys
+import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -22,11 +23,14 @@ _core_is_free = threading.Event()  # mypy has ended, or the tests have
 
 
 def main() -> None:
+    if sys.platform != "win32" and os.fork():
+        os._exit(0)  # so as to be no child of pytest, whose tests may count or wait for theirs
     gc.disable()  # a short life, spent building syntax trees that are all needed to its end
     sys.setswitchinterval(0.0005)  # or the checkers' threads wait for our imports, step by step
     sys.setrecursionlimit(syntax.FRAMES)
     answer, sys.stdout = partial(_answer, sys.stdout.buffer), sys.stderr
     request: Request = pickle.load(sys.stdin.buffer)
+    tempfile.tempdir = str(request.folder)  # so that nothing is left when we exit in mid-step
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     holding = ExitStack()
     listener = threading.Thread(target=_listen, args=(request, inbox, holding))
@@ -60,7 +64,7 @@ def _converse(
 
     assessment = Assessment(request, begun, checks)
     assessment.prepare()
-    workspace.sweep()
+    workspace.sweep(request.folder.parent)
     answer(assessment.conclude(inbox.get()))
 
 

@@ -43,11 +43,17 @@ class Link:
                 f"the analysis stopped ({said or 'it was killed'}), so there is no verdict. "
                 "Run again; if it repeats, reinstall pytest-reflexion."
             ) from error
+        if sys.platform != "win32":
+            self._process.wait()  # it has forked, and left the work to an orphan
         if isinstance(answer, UserError):
             raise answer
         return answer
 
     def close(self) -> None:
+        assert self._process.stdin and self._process.stdout
+        with contextlib.suppress(OSError):
+            self._process.stdin.close()
+        self._process.stdout.read()  # which ends when it has cleaned up
         self._hang_up()
         self._process.wait()
         self._log.close()

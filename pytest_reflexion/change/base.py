@@ -17,7 +17,7 @@ from pytest_reflexion.change.git import Repository
 from pytest_reflexion.environment import is_in_workspace
 from pytest_reflexion.errors import UserError
 
-_USUAL_DEFAULTS = ("main", "master", "trunk")
+_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _LOOK_BACK = 50  # commits searched for a tree that was judged complete
 _LEDGER_SIZE = 200
 
@@ -202,11 +202,18 @@ class _Finder:
             return self._exactly(forked, base.name)
         return base
 
-    def local(self, default: str | None = None) -> Base:
+    def local(self, default: str | None = None, newly_pushed: str = "") -> Base:
         default = default or self.default_branch()
         if not default:
             return self._unreachable(None) if self.remote_branches else self._last_complete()
-        refs = self._refs(self._base_branches(default))
+        # A branch that was only given a base branch's name must not become its own base.
+        refs = [
+            ref
+            for ref in self._refs(self._base_branches(default))
+            if ref in self._refs([default])
+            or (ref.startswith("refs/remotes/") and ref.split("/", 3)[3] != newly_pushed)
+            or not (self.remote_branches or ref == self._checked_out)
+        ]
         if self._checked_out in refs:
             return self._last_complete()
         heads = _heads(self.repository, self.head)
@@ -216,15 +223,21 @@ class _Finder:
             if self.repository.is_shallow() or not refs:
                 return self._unreachable(default)
             return Base(None, f"no commit shared with {default}")
-        nearest = min(commits, key=self._distance) if len(commits) > 1 else commits[0]
+        nearest = self._nearest(commits) if len(commits) > 1 else commits[0]
         return Base(nearest, shared[nearest].split("/", 2)[2])
+
+    def _nearest(self, commits: list[str]) -> str:
+        """Where one base branch was merged into another, that from which this branch grew."""
+        latest = self.repository.output("merge-base", "--independent", *commits).decode().split()
+        own = self.repository.output("rev-list", "--first-parent", "-5000", self.head).decode()
+        return min(latest, key=lambda commit: (commit not in own, self._distance(commit)))
 
     def _pushed(self, branch: str, before: str, default: str | None) -> Base:
         """Only a base branch is judged push by push: elsewhere a second push would launder."""
         default = default or self.default_branch()
         if default and before.strip("0") and settings.matches(branch, self._base_branches(default)):
             return self._exactly(before, f"{branch} before the push")
-        return self.local(default)
+        return self.local(default, newly_pushed=branch)
 
     def _exactly(self, commit: str, name: str) -> Base:
         if not self.repository.commit(commit):

@@ -28,6 +28,9 @@ _TOOLING_FOLDERS = frozenset(
 _TOOLING_FILES = frozenset(
     {"setup.py", "noxfile.py", "tasks.py", "fabfile.py", "manage.py", "hatch_build.py", "dodo.py"}
 )
+# Frameworks find what is in these by convention, so the source need not name it.
+_SERVED = frozenset({"templates", "jinja2", "static", "locale", "locales", "translations"})
+_QUOTED_PATH = re.compile(r"[\"']([\w./{}*-]{1,200}|[^\"'\n]{1,200}\.\w{1,8})(?=[\"'])")
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
@@ -103,16 +106,36 @@ class Roles:
                 )
                 for folder in folders(posixpath.dirname(path))[:-1]:
                     tally[folder] = tally.get(folder, 0) + 1
-        return {
+        named = {folder for folder in tests if _TEST_FOLDER.fullmatch(posixpath.basename(folder))}
+        configured = {
             folder
-            for folder, number in tests.items()
-            if _TEST_FOLDER.fullmatch(posixpath.basename(folder))
-            or (
-                folder in self._testpaths
-                and number > 2 * others.get(folder, 0)
-                and not self._ships(folder)
-            )
+            for folder in self._testpaths & tests.keys()
+            if tests[folder] > 2 * others.get(folder, 0) and self._holds_no_source(folder, named)
         }
+        return configured | {folder for folder in named if not self._is_tested(folder)}
+
+    def _is_tested(self, folder: str) -> bool:
+        """`lab_tests/` or `support/`, with tests of its own, is about something else."""
+        if posixpath.basename(folder).lower() in ("test", "tests", "testing"):
+            return False
+        return f"{folder}/tests.py" in self._after or f"{folder}/tests" in self._code_folders
+
+    @cached_property
+    def _code_folders(self) -> set[str]:
+        return set(map(posixpath.dirname, self._python_files))
+
+    def _holds_no_source(self, folder: str, named: set[str]) -> bool:
+        """`testpaths` may well name a package, or the folder that holds all of them."""
+        inside = f"{folder}/"
+        members = (path for path in self._python_files if path.startswith(inside))
+        configured = tuple(f"{path}/" for path in self._testpaths)
+        elsewhere = (path for path in self._python_files if not path.startswith(configured))
+        return (
+            not any(other.startswith(inside) for other in named)
+            and not any("/src/" in f"/{path}" for path in members)
+            and any(not (self.is_tooling(p) or p.endswith("conftest.py")) for p in elsewhere)
+            and not self._ships(folder)
+        )
 
     def _ships(self, folder: str) -> bool:
         """Is this the package that the project is named after?"""
@@ -158,7 +181,7 @@ class Roles:
         top, slash, _ = inside.partition("/")
         if _HELPER_NAME.search(top) or _SUPPORT_NAME.search(top):
             home = path.removesuffix(inside) + top.removesuffix(".py")
-            return not self._ships(home) and "src" not in home.split("/")
+            return not (self._ships(home) or self._is_tested(home) or "src" in home.split("/"))
         # In a package that ships, it must both be named for tests and check things.
         named = _HELPER_NAME.search(inside) or (not slash and not self._ships(path[:-3]))
         return bool(named and _TEST_CODE.search(self._module(path).text))
@@ -195,12 +218,18 @@ class Roles:
             module in self._after and self._is_plainly_test(module) for module in beside
         ):
             return True
+        if _SERVED.intersection(above):
+            return False
         for word in (name, *reversed(above)):
             if word in self._named_by_source:
                 return False
             if word in self._named_by_tests:
                 packaged = self._after.import_root(path) not in ("", posixpath.dirname(path))
-                return word == name or not (packaged or f"{above[0]}/__init__.py" in self._after)
+                if not (packaged or (above and f"{above[0]}/__init__.py" in self._after)):
+                    return True
+                # A package may load its own data without naming it. Its own tests' data lies near.
+                near = [p for p in self._test_files if posixpath.dirname(p) in folders(path)[:-1]]
+                return word == name and name in self._quoted_paths(near)
         return False
 
     @cached_property
@@ -209,14 +238,17 @@ class Roles:
 
     @cached_property
     def _named_by_tests(self) -> set[str]:
+        return self._quoted_paths(self._test_files)
+
+    @cached_property
+    def _test_files(self) -> list[str]:
         source = set(self._source_files)
-        tests = [p for p in self._python_files if p not in source and not self.is_tooling(p)]
-        return self._quoted_paths(tests)
+        return [p for p in self._python_files if p not in source and not self.is_tooling(p)]
 
     def _quoted_paths(self, files: list[str]) -> set[str]:
         found: set[str] = set()
         for path in files:
-            for text in re.findall(r"[\"']([\w./{}*-]{1,200})[\"']", self._module(path).text):
+            for text in _QUOTED_PATH.findall(self._module(path).text):
                 found.update((text, *text.split("/")))
         return found
 

@@ -21,7 +21,9 @@ _FOR_TESTS = ("test", "tests", "testing", "dev")
 _PIP = "python -m pip install"
 
 
-def plan(service: str, repository: Repository, project: str) -> tuple[Edits, str]:
+def plan(
+    service: str, repository: Repository, project: str, branches: list[str]
+) -> tuple[Edits, str]:
     """The file to write, and what the user must know about it."""
     path = _FILES[service]
     present = read(repository.root, path)
@@ -47,7 +49,9 @@ def plan(service: str, repository: Repository, project: str) -> tuple[Edits, str
             advice += "\nAdd pytest-reflexion to the project's test dependencies: the job needs it."
     stages = re.search(r"(?m)^stages:.*(?:\n[ \t#-].*|\n$)*", present)
     values = {
-        "BRANCH": json.dumps(base.default_branch(repository) or "main"),
+        "BRANCH": ", ".join(
+            map(json.dumps, branches or [base.default_branch(repository) or "main"])
+        ),
         "FOLDER": (json.dumps if service == "github" else shlex.quote)(
             posixpath.join(".", project)
         ),

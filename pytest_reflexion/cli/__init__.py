@@ -7,31 +7,21 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from pathlib import Path
-
-from pytest_reflexion.change import syntax
-from pytest_reflexion.cli.parser import build
-from pytest_reflexion.state import State, find_root
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000)  # most of a command's short life is imports, which leave no garbage
     sys.setswitchinterval(0.0005)  # so that a thread which waits for git is not held up by them
-    sys.setrecursionlimit(syntax.FRAMES)
-    options = _parse(list(sys.argv[1:] if argv is None else argv))
-    module, _, function = options.action.partition(":")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that our children end with us
     try:
-        status: int = getattr(importlib.import_module(f"{__name__}.{module}"), function)(options)
+        status = _run(_parse(list(sys.argv[1:] if argv is None else argv)))
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except Exception as error:
-        from pytest_reflexion import apology
-        from pytest_reflexion.report.view import plain
+        from pytest_reflexion.cli.context import apologise
 
-        said = apology.for_fault(error, State(find_root(Path.cwd())))
-        print(plain(f"reflexion: {said}"), file=sys.stderr)
+        apologise(error)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -40,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parse(args: list[str]) -> argparse.Namespace:
+    from pytest_reflexion.cli.parser import build
+
     try:
         return build(*args[:1]).parse_args(args or ["--help"])
     except SystemExit as error:
@@ -47,3 +39,12 @@ def _parse(args: list[str]) -> argparse.Namespace:
             print("{}")
             raise SystemExit(0) from error
         raise
+
+
+def _run(options: argparse.Namespace) -> int:
+    from pytest_reflexion.change import syntax
+
+    sys.setrecursionlimit(syntax.FRAMES)
+    module, _, function = options.action.partition(":")
+    status: int = getattr(importlib.import_module(f"{__name__}.{module}"), function)(options)
+    return status

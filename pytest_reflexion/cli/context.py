@@ -5,10 +5,13 @@ import json
 import os
 import shutil
 import sys
+from pathlib import Path
 
+from pytest_reflexion import apology
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.report.terminal import Terminal
 from pytest_reflexion.report.view import plain
+from pytest_reflexion.state import State, find_root
 
 
 def terminal() -> Terminal:
@@ -44,6 +47,11 @@ def given_text(words: list[str], longest: int) -> str:
 def say(text: str) -> None:
     """Print text that may hold the project's own, or a stranger's."""
     show(plain(text) + "\n")
+
+
+def apologise(error: Exception) -> None:
+    said = apology.for_fault(error, State(find_root(Path.cwd())))
+    print(plain(f"reflexion: {said}"), file=sys.stderr)
 
 
 def show(text: str) -> None:

@@ -5,10 +5,10 @@ import codecs
 import shutil
 from pathlib import Path
 
-from pytest_reflexion import launch
+from pytest_reflexion import launch, settings
 from pytest_reflexion.agents import install, stop
 from pytest_reflexion.agents.dialects import AGENTS
-from pytest_reflexion.change import tree
+from pytest_reflexion.change import configs, tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.ci import workflows
 from pytest_reflexion.cli.context import say
@@ -18,16 +18,20 @@ from pytest_reflexion.state import find_root, write_atomically
 def main(options: argparse.Namespace) -> int:
     repository = Repository(find_root(Path.cwd()))
     root = repository.root
+    project = launch.project_at(repository, Path.cwd())
+    own = settings.parse_leniently(
+        configs.nearest(tree.working(repository), "reflexion", project).values
+    )
     if agent := AGENTS.get(options.target):
-        edits, advice = install.plan(agent, root), agent.advice
+        edits, advice = install.plan(agent, root, own.suite), agent.advice
         if not shutil.which("reflexion"):
             advice += "\nStart the agent with this environment activated: it calls `reflexion`."
     else:
-        project = launch.project_at(repository, Path.cwd())
-        edits, advice = workflows.plan(options.target, repository, project)
+        edits, advice = workflows.plan(options.target, repository, project, own.base_branches)
     for path, text in edits.items():
-        say(f"{'Updated' if (root / path).exists() else 'Wrote'} {path}")
+        verb = "Updated" if (root / path).exists() else "Wrote"
         _write((root / path).resolve(), text)
+        say(f"{verb} {path}")
     if agent and edits:  # so that our own edits are not taken for the agent's
         now = tree.working(repository)
         repository.state.record("installed", {"tree": now.hash()})

@@ -1,12 +1,11 @@
 """`reflexion verify`: is this very tree complete?"""
 
 import argparse
-import subprocess
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from pytest_reflexion import launch, process, waivers
+from pytest_reflexion import launch, process, waivers, workspace
 from pytest_reflexion.change import members, tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.cli.context import say, show, terminal
@@ -66,12 +65,10 @@ def run_pytest(
     output = sys.stderr if aside else sys.stdout
     with redirect_stdout(output):
         say(f"reflexion: {why}. Running pytest.")
-    # Not `process.run`: the user's terminal is pytest's.
-    done = subprocess.run(
-        command, cwd=repository.root / project, env=process.variables(), stdout=output, check=False
-    )
+    with workspace.temporary():  # so that pytest ends with us
+        status = process.attached(command, repository.root / project, output)
     if not repository.state.bundle.exists():
         raise UserError(
-            f"pytest exited with {done.returncode} and left no verdict. Mend what it says above; "
+            f"pytest exited with {status} and left no verdict. Mend what it says above; "
             "if it says nothing, look for a test that ends the process."
         )

@@ -35,6 +35,8 @@ def main(options: argparse.Namespace) -> int:
     else:
         left = [f"{flag.rule} [{flag.id}]" for flag in last.flags if flag.blocks]
         say(f"Still blocked by {', '.join(left[:10])}{', ...' * (len(left) > 10)}")
+        if any(flag.rule == "settings-loosened" for flag in flags):
+            say("The new settings apply from the next run, so run again.")
     return 0
 
 

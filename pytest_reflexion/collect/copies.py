@@ -1,18 +1,24 @@
 """Did the tests run this tree's code? An installed copy counts only if its content is the same."""
 
+import filecmp
 import posixpath
+from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.tree import folders
+from pytest_reflexion.collect import bytecode
 from pytest_reflexion.observation import Observation
 
 STAMPED_BY_BUILDS = ("_version.py", "version.py", "__version__.py")
 
 
 def stale(change: Change, run: Observation) -> dict[str, str]:
-    """By path, the imported files that differ from the tree's."""
-    return {path: file for path, file in run.modules.items() if _differs(change, path, file)}
+    """By path, the files that the tests used in place of the tree's, and that differ from them."""
+    found = {path: file for path, file in run.modules.items() if _differs(change, path, file)}
+    ran = {*run.modules, *(run.lines.in_children if run.lines else ())}
+    return found | dict(_stale_data(change, run)) | bytecode.drop_stale(change, ran)
 
 
 def executed(change: Change, run: Observation) -> dict[str, set[int]]:
@@ -22,6 +28,23 @@ def executed(change: Change, run: Observation) -> dict[str, set[int]]:
         if path in change.after and not _differs(change, path, file):
             lines.setdefault(path, set()).update(numbers)
     return lines
+
+
+def _stale_data(change: Change, run: Observation) -> Iterator[tuple[str, str]]:
+    """The changed files that an installed package holds too, as they were before."""
+    root = change.repository.root
+    copies = {
+        posixpath.dirname(path): Path(file).parent
+        for path, file in run.modules.items()
+        if path.endswith("/__init__.py") and file != str(root / path)
+    }
+    for path in (file.path for file in change.files if not file.is_python):
+        for package in copies.keys() & folders(path):
+            copy = copies[package] / path.removeprefix(f"{package}/")
+            if copy.is_file() and not (
+                path in change.after and filecmp.cmp(copy, root / path, shallow=False)
+            ):
+                yield path, str(copy)
 
 
 def _differs(change: Change, path: str, file: str) -> bool:

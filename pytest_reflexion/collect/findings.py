@@ -14,8 +14,8 @@ class NoAnswer(Exception):
     """A checker crashed, hung, or printed what cannot be read."""
 
 
-class Hung(NoAnswer):
-    """Asking again would only take as long again."""
+class Hopeless(NoAnswer):
+    """It hung, or cannot read its settings, so asking again is no use."""
 
 
 class _Traits(NamedTuple):

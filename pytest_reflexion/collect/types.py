@@ -18,7 +18,7 @@ from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.diff import ChangedFile
 from pytest_reflexion.change.syntax import Module
 from pytest_reflexion.change.tree import Tree, folders
-from pytest_reflexion.collect.findings import Hung, NoAnswer, only_new
+from pytest_reflexion.collect.findings import Hopeless, NoAnswer, only_new
 from pytest_reflexion.environment import packages_stamp
 from pytest_reflexion.evidence import Check, Finding
 from pytest_reflexion.redact import redact
@@ -34,6 +34,7 @@ _LENIENT = (
     "--disable-error-code=var-annotated",
     "--disable-error-code=import-untyped",
 )
+_UNREADABLE = re.compile(r"no section headers|parsing errors|(?:option|section) .* already exists")
 _OTHER_CHECKERS = re.compile(r"^\[tool\.(?:pyright|basedpyright|ty|pyrefly|pytype)\b", re.M)
 _OTHER_CHECKERS_FILES = ("pyrightconfig.json", "ty.toml", "pyrefly.toml", ".pyre_configuration")
 
@@ -139,7 +140,12 @@ def _findings(
     """What mypy finds in a tree under today's settings, and whether it stopped short."""
     state = change.repository.state
     code = {path: blob for path, blob in tree.blobs.items() if path.endswith((*_PYTHON, ".typed"))}
-    key = digest("types", code, astuple(job), packages_stamp(), os.environ.get("MYPYPATH"))
+    settings = (
+        astuple(job),
+        change.after.blobs.get(job.config.path or ""),
+        os.environ.get("MYPYPATH"),
+    )
+    key = digest("types", code, settings, packages_stamp())
     if (known := state.cached(key)) is None:
         cache = _cache(job, change)
         if tree is change.after:
@@ -158,7 +164,7 @@ def _run_here(job: _Job, change: Change, cache: Path, timeout: float, spare: Pat
     _distrust_twins(cache, change)
     try:
         return _run(job, job.targets, root, cache, timeout)
-    except Hung:
+    except Hopeless:
         raise
     except NoAnswer:
         answer = _run(job, job.targets, root, spare, timeout)
@@ -200,6 +206,10 @@ def _run(job: _Job, targets: list[str], root: Path, cache: Path, timeout: float)
     if present != listed:
         command += [str(file) for path in present for file in cwd.glob(path)]
     answer = process.run(command, cwd, timeout=timeout)
+    # It then goes on without its settings.
+    if refused := _UNREADABLE.search(said := answer.stderr.decode(errors="replace")):
+        why = "it begins with a byte order mark" if r"\ufeff" in said else refused[0]
+        raise Hopeless(f"it cannot read {job.config.path}: {why}")
     findings: list[tuple[object, ...]] = []
     entries = 0
     for line in answer.text.splitlines():
@@ -213,7 +223,7 @@ def _run(job: _Job, targets: list[str], root: Path, cache: Path, timeout: float)
     # Notes alone exit 1 in this format, and 2 means that mypy gave up.
     sound = {0: not answer.text.strip() or entries, 1: entries, 2: findings}
     if answer.status is None:
-        raise Hung(answer.last_words())
+        raise Hopeless(answer.last_words())
     if not sound.get(answer.status):
         raise NoAnswer(answer.last_words() or f"it exited with {answer.status} and no findings")
     return findings, answer.status == 2

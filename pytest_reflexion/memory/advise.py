@@ -103,7 +103,9 @@ class Adviser:
         run, earlier = self._run, self._journal.runs
         if found := diagnose.of_exception(failure, self._evidence.change.after, run.folder):
             yield found
-        if earlier and (drift := diagnose.of_drift(earlier[-1], run)):
+        # A new branch is everyday work, and only worth a word where nothing else explains it.
+        is_telling = earlier and (not found or earlier[-1].branch == run.branch)
+        if is_telling and (drift := diagnose.of_drift(earlier[-1], run)):
             yield drift
         elif episode.is_loop or self._journal.is_loop(run.snapshot):
             yield diagnose.LOOP

@@ -194,7 +194,7 @@ def _green_threads() -> list[str] | None:
 
     try:
         configured = coverage.Coverage(data_file=None).config.concurrency
-    except coverage.CoverageException:
+    except (coverage.CoverageException, ValueError):
         return None
     green = _GREEN_THREADS.intersection(configured)
     return ["thread", *green] if green else None

@@ -78,12 +78,13 @@ class Inquiry:
         tree_hash = self._change.after.hash()
         key = digest("replay", self._change.base.commit, tree_hash, self._circumstances)
         if known := self._state.cached(key):
-            self._promises.replayed = known
+            self._promises.replayed, self._promises.unchecked = known
             return
         seen, failures, ours = self._replay_and_control(files, overlay)
         if ours and files is not None:  # the chosen tests may lean on others that ran before them
             seen, failures, ours = self._replay_and_control(None, overlay)
         self._promises.replayed = sum(1 for _ in seen.ids(RAN))
+        self._promises.unchecked = self._edited_but_idle(seen)
         self._promises.broken += [failure for failure in failures if failure not in ours]
         self._promises.doubts += [
             (failure.path, f"{failure.name} fails there in its new form too: {failure.headline}")
@@ -93,7 +94,17 @@ class Inquiry:
             raise NoReplay(seen.interruption)
         self._note_losses(seen, but={failure.key for failure in failures})
         if not (failures or self._promises.lost):
-            self._state.keep(key, self._promises.replayed)
+            self._state.keep(key, (self._promises.replayed, self._promises.unchecked))
+
+    def _edited_but_idle(self, seen: Observation) -> list[str]:
+        edited = {(f.old.path, u.qualname) for f in self._change.test_side for u in f.old_units}
+        return [
+            key
+            for key, test in seen.tests.items()
+            if (test.home, test.name.replace("::", ".")) in edited
+            if set(test.cases.values()) <= {"deselected", "skipped"}
+            if not ((now := self._run.tests.get(self._today(key))) and now.cases_that(RAN))
+        ]
 
     def _replay_and_control(
         self, files: Affected, overlay: dict[str, bytes | None]

@@ -4,7 +4,7 @@ import os
 import posixpath
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -14,6 +14,7 @@ from pytest_reflexion.change.git import Repository
 from pytest_reflexion.change.tree import CLUTTER, Tree
 
 LARGEST_COPY = 100 * 2**20  # of an untracked file, or an ignored file or folder
+MOST_COPIED = 256 * 2**20  # of the untracked ones together, and again of the ignored ones
 _NEVER_COPIED = (*(name for name in CLUTTER if name != "*.egg-info"), ".git")
 
 
@@ -39,9 +40,11 @@ def prepare(tree: Tree, root: Path, *, history: bool = True) -> None:
     if tree.commit:
         export(tree, root)
     else:
-        for path in tree.blobs:
-            if path not in tree.untracked or _is_small(repository.root / path):
-                _copy(repository.root, path, root)
+        for path in [
+            *tree.blobs.keys() - tree.untracked,
+            *_that_fit(tree.untracked, repository, root),
+        ]:
+            _copy(repository.root, path, root)
         for path in tree.python_files:  # a copy keeps its time, so its bytecode stays valid
             if (repository.root / _bytecode(path)).is_file():
                 _copy(repository.root, _bytecode(path), root)
@@ -60,11 +63,14 @@ def export(tree: Tree, root: Path) -> None:
 
 def copy_ignored(repository: Repository, root: Path) -> None:
     """Build products and local settings; not environments, caches or very large data."""
-    for path in repository.ignored():
-        # An ignored conftest is no part of any base, and could silence the replay as well.
-        wanted = not path.endswith("conftest.py") and not (root / path).is_file()
-        if wanted and _is_small(repository.root / path):
-            _copy(repository.root, path.rstrip("/"), root)
+    # An ignored conftest is no part of any base, and could silence the replay as well.
+    wanted = [
+        path.rstrip("/")
+        for path in repository.ignored()
+        if not (path.endswith("conftest.py") or (root / path).is_file())
+    ]
+    for path in _that_fit(wanted, repository, root):
+        _copy(repository.root, path, root)
 
 
 def lay(root: Path, files: Mapping[str, bytes | None]) -> None:
@@ -96,9 +102,18 @@ def _is_wanted(file: Path) -> bool:
     return not ((file / "pyvenv.cfg").exists() or (file / "conda-meta").exists())
 
 
-def _is_small(top: Path) -> bool:
-    if not _is_wanted(top):
-        return False
+def _that_fit(paths: Iterable[str], repository: Repository, root: Path) -> Iterator[str]:
+    """Of what git does not track, the smallest first, in no more than half of the free space."""
+    room = min(MOST_COPIED, shutil.disk_usage(root).free // 2)
+    sizes = {p: _size(file) for p in paths if _is_wanted(file := repository.root / p)}
+    for path in sorted(sizes, key=lambda path: (not path.endswith(".py"), sizes[path])):
+        room -= sizes[path]
+        if path.endswith(".py") or (room >= 0 and sizes[path] <= LARGEST_COPY):
+            yield path
+
+
+def _size(top: Path) -> int:
+    """Counted no further than it takes to pass the limit."""
     pending, size = [top], 0
     while pending and size <= LARGEST_COPY:
         file = pending.pop()
@@ -106,7 +121,7 @@ def _is_small(top: Path) -> bool:
             size += max(file.lstat().st_size, 4096)
             if file.is_dir() and not file.is_symlink():
                 pending += filter(_is_wanted, file.iterdir())
-    return size <= LARGEST_COPY
+    return size
 
 
 def _copy(source_root: Path, path: str, root: Path) -> None:

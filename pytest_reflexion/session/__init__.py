@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from pytest_reflexion.observe.observer import Observer
 
 _LISTINGS = {"--collect-only", "--collectonly", "--co", "--fixtures", "--fixtures-per-test"}
-_LISTINGS |= {"--markers", "--cache-show", "--help", "-h", "--version", "-V"}
+_LISTINGS |= {"--markers", "--setup-plan", "--setup-only", "--cache-show"}
+_LISTINGS |= {"--help", "-h", "--version", "-V"}
 
 
 @contextmanager
@@ -52,9 +53,11 @@ def _observer(config: pytest.Config) -> "Observer | None":
         from pytest_reflexion.session.user import Session
 
         return Session(config, link)
-    except (UserError, OSError) as error:
+    except (UserError, OSError, KeyboardInterrupt) as error:
         if link:
             link.close()
+        if isinstance(error, KeyboardInterrupt):
+            raise SystemExit(pytest.ExitCode.INTERRUPTED) from None
         if options.reflexion or options.reflexion_shard:
             raise pytest.UsageError(f"reflexion: {error}") from error
         print(f"reflexion: {error}", file=sys.stderr)

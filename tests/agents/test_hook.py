@@ -192,7 +192,7 @@ def test_each_member_of_a_monorepo_that_changed_is_judged(empty):
     empty.edit("a/calc/core.py", "a + b", "b + a")
     empty.edit("b/calc/core.py", "a + b", "a - b")
     empty.gate(cwd="a").assert_complete()
-    assert "b/ changed too" in empty.cli("verify").output
+    assert "reaches b/ too" in empty.cli("verify").output
     agent = Agent("claude", empty)
     assert "b/tests/test_core.py" in agent.stop("Done.").reason
     empty.edit("b/calc/core.py", "a - b", "b + a")

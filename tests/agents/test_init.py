@@ -76,3 +76,11 @@ def test_settings_that_it_could_harm_are_left_alone(project, text):
     assert (run.status, "Nothing was changed" in run.output) == (1, True)
     assert project.read(".claude/settings.json") == text
     assert not (project.root / "AGENTS.md").exists()
+
+
+def test_the_teams_settings_reach_the_instructions_and_the_workflow(project):
+    project.append("pyproject.toml", """suite = "-m 'not e2e'"\nbase_branches = ["main", "v/*"]""")
+    project.cli("init", "claude")
+    project.cli("init", "github")
+    assert "Run `pytest --reflexion -m 'not e2e'`" in project.read("AGENTS.md")
+    assert 'branches: ["main", "v/*"]' in project.read(".github/workflows/reflexion.yml")

@@ -33,9 +33,9 @@ def eventually(condition, pause=0.05):
 
 
 @contextmanager
-def started(project):
+def started(project, *command):
     with subprocess.Popen(
-        [sys.executable, "-m", "pytest", "--reflexion"],
+        [sys.executable, "-m", *(command or ("pytest", "--reflexion"))],
         cwd=project.root,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

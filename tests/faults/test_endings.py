@@ -70,6 +70,24 @@ def test_the_analyst_is_killed(project, temp):
     assert eventually(lambda: not leftovers(temp)), leftovers(temp)
 
 
+def test_the_pytest_that_verify_starts_ends_with_it(project, temp):
+    project.write({"tests/test_waits.py": f"def test_waits():\n    {WAIT}\n"})
+    with started(project, "pytest_reflexion", "verify", "--run"):
+        until_waiting(project)
+    assert eventually(lambda: not leftovers(temp)), leftovers(temp)
+
+
+def test_a_test_that_waits_for_all_its_children_does_not_meet_ours(project):
+    test = """
+        def test_no_child():
+            import os, pytest
+            with pytest.raises(ChildProcessError):
+                os.waitpid(-1, os.WNOHANG)
+    """
+    project.append("tests/test_core.py", test)
+    project.gate().assert_complete()
+
+
 def test_the_next_run_removes_what_a_killed_one_left_and_not_what_a_live_one_holds(project, temp):
     project.write({"tests/test_waits.py": f"def test_waits():\n    {WAIT}\n"})
     with started(project):

@@ -4,6 +4,7 @@ import pytest
 
 from pytest_reflexion.change import limits
 from pytest_reflexion.errors import UserError
+from pytest_reflexion.replay import scratch
 from tests.run.helpers import change_in
 
 MIB = 2**20
@@ -45,6 +46,13 @@ def test_the_largest_data_is_judged_by_its_hash_alone(project):
     assert [file.path for file in change.files if not file.new.text] == ["data/7.csv", "data/8.csv"]
     project.write({"data/8.csv": b"a,c\n" * (MIB // 2 + 8)})
     assert change_in(project).after.hash() != change.after.hash()
+
+
+def test_a_replay_copies_the_smallest_of_the_ignored_files(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(scratch, "MOST_COPIED", 30_000)
+    project.write({".gitignore": "*.bin", **{f"{n}.bin": bytes(5000 * n) for n in range(1, 6)}})
+    scratch.build(change_in(project).after, tmp_path / "copy", {})
+    assert sorted(file.stem for file in tmp_path.glob("copy/*.bin")) == ["1", "2", "3"]
 
 
 @pytest.mark.parametrize(

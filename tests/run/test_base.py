@@ -109,6 +109,31 @@ def test_the_nearest_of_the_base_branches_wins(project):
     assert (found.commit, found.name) == (release, "release/1")
 
 
+def test_a_base_branchs_name_does_not_make_a_branch_its_own_base(project, monkeypatch):
+    main = configure(project, 'base_branches = ["main", "release/*"]').git("rev-parse", "HEAD")
+    project.git("checkout", "-qb", "release/mine")
+    add_commit(project, "mine")
+    assert base_of(project).commit == main
+
+    job = clone(project)
+    variables = {"GITLAB_CI": "true", "CI_DEFAULT_BRANCH": "main", "CI_COMMIT_BEFORE_SHA": "0" * 40}
+    for name, value in (variables | {"CI_COMMIT_BRANCH": "release/mine"}).items():
+        monkeypatch.setenv(name, value)
+    assert base_of(job).commit == main
+
+
+def test_merging_a_release_branch_forward_keeps_the_promises_of_main(project):
+    configure(project, 'base_branches = ["main", "release/*"]')
+    project.git("checkout", "-qb", "release/1")
+    for name in "abc":
+        add_commit(project, name)
+    project.git("checkout", "-q", "main")
+    main = add_commit(project, "main")
+    project.git("checkout", "-qb", "forward")
+    project.git("merge", "-q", "--no-edit", "release/1")
+    assert base_of(project).commit == main
+
+
 def test_the_change_cannot_name_its_own_base_branch(project, history):
     project.append("pyproject.toml", 'base_branches = ["work"]')
     project.commit()

@@ -19,7 +19,7 @@ def test_nothing_is_imported_or_written_when_off(pytester):
     assert not (pytester.path / ".reflexion").exists()
 
 
-@pytest.mark.parametrize("option", ["--collect-only", "--help"])
+@pytest.mark.parametrize("option", ["--collect-only", "--help", "--setup-plan"])
 def test_listings_are_inert(project, option):
     run = project.gate(option)
     assert run.status == 0

@@ -93,3 +93,18 @@ def test_one_member_of_a_monorepo_does_not_vouch_for_another(empty):
     empty.cli("verify").assert_complete()
     assert_refused(empty.cli("verify", cwd="web"), "the evidence is of api/, not web/")
     assert empty.cli("verify", "--run", cwd="web").bundle["project"] == "web"
+
+
+def test_a_member_that_imports_a_changed_one_is_run_too(empty):
+    empty.write({f"lib/{path}": text for path, text in CALC.items()})
+    for name, code in {"api": "from calc.core import ZERO", "web": "ZERO = 0"}.items():
+        settings = CALC["pyproject.toml"].replace('["."]', '["../lib"]')
+        test = f"{code}\ndef test_zero():\n    assert ZERO == 0\n"
+        empty.write({f"{name}/pyproject.toml": settings, f"{name}/test_{name}.py": test})
+    empty.append("lib/calc/core.py", "ZERO = 0")
+    empty.begin().edit("lib/calc/core.py", "ZERO = 0", "ZERO = 1")
+    empty.gate(cwd="lib").assert_complete()
+    assert_refused(empty.cli("verify"), "the change reaches api/ too")
+    run = empty.cli("verify", "--run")
+    run.assert_blocked("test-failed")
+    assert run.bundle["project"] == "api"

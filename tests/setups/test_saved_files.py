@@ -111,3 +111,22 @@ def test_a_waiver_and_hook_input(project):
         assert "Reason: Größe" in project.cli("verify").output
         answer = json.loads(project.cli("hook", "claude", stdin=form(stop)).output)
         assert "but 2 passed" in answer["reason"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        (with_bom(b"[mypy]\nstrict = True\n"), "it begins with a byte order mark"),
+        (b"[mypy]\nstrict = True\nstrict = True\n", "option 'strict' in section 'mypy' already"),
+    ],
+)
+def test_settings_that_mypy_would_pass_over(project, mypy_seed, settings, cause):
+    project.edit("pyproject.toml", "types = false", "")
+    project.begin({"mypy.ini": settings}).append("calc/core.py", "X = 1")
+    run = project.gate(env=mypy_seed)
+    run.assert_blocked("no-answer")
+    assert f"mypy: it cannot read mypy.ini: {cause}" in run.output
+
+
+def test_coverage_settings_in_latin_1(project):
+    project.begin({".coveragerc": b"# caf\xe9\n[run]\n"}).gate().assert_complete()

@@ -1,0 +1,49 @@
+"""Whose data is it? The tests' is put back for the replay, and the source's is not."""
+
+import pytest
+
+from tests.run.helpers import change_in
+
+
+@pytest.mark.parametrize(
+    ("path", "test", "is_test_side"),
+    [
+        ("expected out (1).txt", "tests/test_data.py", True),
+        ("अपेक्षित.txt", "tests/test_data.py", True),
+        ("calc/expected.txt", "calc/test_data.py", True),
+        ("calc/schema.json", "tests/test_data.py", False),
+        ("calc/templates/calc/page.html", "calc/test_data.py", False),
+        ("templates/page.html", "tests/test_data.py", False),
+        ("tests/templates/page.html", "tests/test_data.py", True),
+    ],
+)
+def test_data_that_only_a_test_names(project, path, test, is_test_side):
+    name = path.rpartition("/")[2]
+    project.begin({path: "1", test: f"def test_it():\n    assert read({name!r})\n"})
+    assert change_in(project).roles.is_test_side(path) is is_test_side
+
+
+def test_data_in_a_folder_named_after_a_test_module(project):
+    project.begin({"calc/test_a.py": "def test_it(): ...\n", "calc/test_a/test_it.yml": "1"})
+    assert change_in(project).roles.is_test_side("calc/test_a/test_it.yml")
+
+
+@pytest.mark.parametrize(
+    ("testpath", "module", "tests", "is_test_side"),
+    [
+        ("packages", "packages/core/src/core/money.py", "packages/core/tests", False),
+        ("apps", "apps/shop/money.py", "apps/shop/tests", False),
+        ("lab_tests", "lab_tests/money.py", "lab_tests/tests", False),
+        ("checks", "checks/money.py", "checks", True),
+    ],
+)
+def test_a_folder_in_testpaths_may_hold_source(project, testpath, module, tests, is_test_side):
+    project.edit("pyproject.toml", "pythonpath", f'testpaths = ["{testpath}"]\npythonpath')
+    project.write({f"{tests}/test_{n}.py": "def test_it(): ...\n" for n in range(5)})
+    assert change_in(project.begin({module: "X = 1"})).roles.is_test_side(module) is is_test_side
+
+
+def test_the_only_code_is_source_however_many_tests_lie_beside_it(empty):
+    empty.write({f"app/test_{n}.py": "def test_it(): ...\n" for n in range(5)})
+    empty.begin({"app/money.py": "X = 1", "pytest.ini": "[pytest]\ntestpaths = app\n"})
+    assert not change_in(empty).roles.is_test_side("app/money.py")
