@@ -37,6 +37,7 @@ def kill_group(leader: int) -> None:
     with contextlib.suppress(OSError):
         if sys.platform == "win32":
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True)
+            os.kill(leader, signal.SIGTERM)  # in case that was refused
         else:
             os.killpg(leader, signal.SIGKILL)
 

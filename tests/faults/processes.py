@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+KILL = 9  # by number, since Windows has no name for it, and must still import the tests
 WAIT = "import pathlib, time; pathlib.Path('../waiting').touch(); time.sleep(600)"
 
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 import pytest
 
 from tests.faults.processes import (
+    KILL,
     WAIT,
     ending,
     eventually,
@@ -51,7 +52,7 @@ def test_ctrl_c_in_a_test_starts_no_command(project, temp):
     assert leftovers(temp) == []
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 2), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 2), (KILL, -9)])
 def test_a_signal_during_a_command(project, temp, number, status):
     configure(project, WAITING_COMMAND)
     assert signalled(project, number)[0] == status
@@ -104,7 +105,7 @@ def test_the_next_run_removes_what_a_killed_one_left_and_not_what_a_live_one_hol
     assert leftovers(temp) == []
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+@pytest.mark.parametrize("number", [signal.SIGINT, KILL], ids=["ctrl-c", "kill"])
 def test_a_signal_at_any_moment_passes_no_cheat_and_loses_no_fix(project, temp, number):
     break_add(project)
     project.gate()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.faults.processes import KILL
 from tests.repair.server import completion, edit
 
 RIGHT = edit("calc/core.py", "    return a - b", "    return b + a")
@@ -183,7 +184,8 @@ def test_code_that_hangs_is_stopped(broken, server, fix):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it looks for strays in /proc")
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["interrupt", "kill"])
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends signals")
+@pytest.mark.parametrize("how", [signal.SIGINT, KILL], ids=["interrupt", "kill"])
 def test_however_it_ends_nothing_is_touched_or_left(broken, server, tmp_path, how):
     started = tmp_path / "pid"
     hang = f"    open({str(started)!r}, 'w').write(str(__import__('os').getpid()))\n"
