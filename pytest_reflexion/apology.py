@@ -1,18 +1,18 @@
 """What the user reads in place of a traceback."""
 
-from pytest_reflexion.errors import UserError
+from pathlib import Path
+
+from pytest_reflexion.errors import UserError, describe
 from pytest_reflexion.redact import redact
-from pytest_reflexion.state import FOLDER, State
+from pytest_reflexion.state import FOLDER, State, find_root
 
 
-def for_fault(error: Exception, state: State) -> UserError:
-    if isinstance(error, UserError):
-        return error
-    if isinstance(error, OSError) and error.strerror:
-        where = f"{error.filename}: " if error.filename else ""
-        return UserError(f"{where}{error.strerror}. Mend that, and run again.")
+def for_fault(error: Exception) -> UserError:
+    if isinstance(error, UserError | OSError):
+        return UserError(describe(error))
     import traceback
 
+    state = State(find_root(Path.cwd()))
     state.forget_caches()  # so that a damaged one costs one run, and not all
     trace = redact("".join(traceback.format_exception(error)))
     state.record("crash", {"traceback": trace.splitlines()})

@@ -85,7 +85,7 @@ class Test:
 
     @property
     def function(self) -> str:
-        return self.name.rpartition("::")[2]
+        return function_of(self.name)
 
     def cases_that(self, outcomes: frozenset[str] | set[str]) -> list[str]:
         return [case for case, outcome in self.cases.items() if outcome in outcomes]

@@ -9,6 +9,7 @@ import pytest
 
 from pytest_reflexion import CHILD_VARIABLE
 
+_REWRITER = "AssertionRewritingHook"  # which pytest does not export
 _STARTED = pytest.StashKey[bool]()
 
 
@@ -77,12 +78,14 @@ def pytest_cmdline_main(config: pytest.Config) -> None:
 @contextmanager
 def _unrewritten() -> Iterator[None]:
     """pytest would rewrite the assertions in all our modules, in each run that cannot cache it."""
-    hooks = [hook for hook in sys.meta_path if type(hook).__name__ == "AssertionRewritingHook"]
-    sys.meta_path[:] = [finder for finder in sys.meta_path if finder not in hooks]
+    hooks = {n: f for n, f in enumerate(sys.meta_path) if type(f).__name__ == _REWRITER}
+    for hook in hooks.values():
+        sys.meta_path.remove(hook)
     try:
         yield
     finally:
-        sys.meta_path[:0] = hooks
+        for place, hook in hooks.items():
+            sys.meta_path.insert(place, hook)
 
 
 def _is_wanted(config: pytest.Config) -> bool:

@@ -79,7 +79,11 @@ def run(
             return _no_status(f"still running after {timeout:g} s, so it was stopped")
         stdout.seek(0)
         stderr.seek(0)
-        return Result(child.returncode, stdout.read(), stderr.read())
+        result = Result(child.returncode, stdout.read(), stderr.read())
+        if result.status:  # perhaps only for want of room to write in, and then this raises
+            with tempfile.TemporaryFile() as probe:
+                probe.write(bytes(2**13))
+        return result
 
 
 def attached(command: Sequence[str], cwd: Path, stdout: IO[str]) -> int:

@@ -112,7 +112,7 @@ class LastRun:
         """For a verdict on a monorepo as a whole."""
         if self.complete and (project := self.content["project"]):
             members.note_verdict(now, project, True)  # it may have become so by a waiver
-            changed = (file["path"] for file in self.content["change"])
+            changed = (f[k] for f in self.content["change"] for k in ("path", "old_path") if f[k])
             for member in members.unjudged(now, changed):
                 raise NoVerdict(
                     f"the change reaches {member}/ too, which is not judged complete. {RERUN}"

@@ -51,12 +51,13 @@ def sweep(parent: Path) -> None:
     """Remove those whose owner was killed, together with whoever would have cleaned up."""
     for folder in parent.glob(f"{_PREFIX}*"):
         with suppress(OSError):
-            if not folder.is_symlink() and _is_abandoned(folder):
+            if not all((folder / name).is_file() for name in (_LOCK, janitor.CHILDREN)):
+                if folder.stat().st_mtime < time.time() - _SLOWEST_START:
+                    folder.rmdir()  # it was never held, so it is empty, or it is not ours
+            elif not folder.is_symlink() and _is_free(folder):
                 janitor.remove(folder)
 
 
-def _is_abandoned(folder: Path) -> bool:
-    if not (folder / janitor.CHILDREN).exists():
-        return folder.stat().st_mtime < time.time() - _SLOWEST_START
-    with locked(folder / _LOCK, 0) as is_free:
-        return is_free
+def _is_free(folder: Path) -> bool:
+    with locked(folder / _LOCK, 0) as is_ours:
+        return is_ours

@@ -17,7 +17,6 @@ from pytest_reflexion import apology, janitor, process, progress, workspace
 from pytest_reflexion.analyst import opening
 from pytest_reflexion.analyst.messages import Request
 from pytest_reflexion.change import syntax
-from pytest_reflexion.state import State
 
 _core_is_free = threading.Event()  # mypy has ended, or the tests have
 
@@ -42,7 +41,7 @@ def main() -> None:
             listener.start()
         _converse(request, inbox, answer)
     except Exception as error:
-        answer(apology.for_fault(error, State(request.root)))
+        answer(apology.for_fault(error))
     listener.join()
 
 
@@ -56,7 +55,7 @@ def _converse(
     from pytest_reflexion.analyst.checks import Checks
 
     checks = Checks(begun, request)
-    if (os.cpu_count() or 1) <= 2:  # a third process would take its time from the tests
+    if _cores() <= 2:  # a third process would take its time from the tests
         checks.when_done(_core_is_free.set)
         _core_is_free.wait()
     _import_coverage_bare()
@@ -66,6 +65,10 @@ def _converse(
     assessment.prepare()
     workspace.sweep(request.folder.parent)
     answer(assessment.conclude(inbox.get()))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _import_coverage_bare() -> None:

@@ -57,6 +57,10 @@ class Repository:
     def answer(self, *args: str) -> str | None:
         """The output of a query that may have none."""
         result = self.run(*args)
+        if result.status is None or result.status < 0:  # "no commit" would make everything new
+            raise UserError(
+                f"`git {args[0]}` gave no answer: {result.last_words(1) or 'it was killed'}."
+            )
         return result.text.strip() if result.status == 0 else None
 
     def commit(self, ref: str) -> str | None:

@@ -3,7 +3,8 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from pytest_reflexion.change import configs
@@ -29,27 +30,46 @@ def unjudged(now: Tree, changed: Iterable[str]) -> list[str]:
 
 def _reached(now: Tree, changed: list[str]) -> set[str]:
     """Those that hold a changed file, and those that import one of them, however indirectly."""
-    home = cache(lambda folder: project_of(now, folder))
-    reached = {home(posixpath.dirname(path)) for path in changed}
+
+    @cache
+    def home(folder: str) -> str:
+        return project_of(now, folder)
+
+    def member(path: str) -> str:
+        return home(posixpath.dirname(path))
+
+    reached = set(map(member, changed))
     if sum(posixpath.basename(path) in configs.FILE_NAMES for path in now.blobs) < 2:
         return reached
-    code = [path for path in now.python_files if not _ASIDE.search(path)]
-    new = reached
+    provided: dict[str, set[str]] = defaultdict(set)
+    for path in (p for p in (*now.python_files, *changed) if p.endswith(".py") and _is_shipped(p)):
+        inside = path.removeprefix(member(path)).lstrip("/").removeprefix("src/")
+        provided[member(path)].add(re.split(r"[/.]", inside)[0])
+        provided[member(path)].add(now.module_name(path).partition(".")[0])
+    spread = new = set(map(member, filter(_is_shipped, changed)))
     while new:
-        own = (path for path in code if home(posixpath.dirname(path)) in new)
-        names = {now.module_name(path).partition(".")[0] for path in own}
-        importers = {home(posixpath.dirname(path)) for path in _importers(now, names)}
-        new = {member for member in importers - reached if not _ASIDE.search(f"{member}/")}
-        reached = reached | new
-    return reached
+        names = set().union(*(provided[each] for each in new))
+        importers = {
+            member(path)
+            for path, name in _imports(now, names)
+            if name not in provided[member(path)]
+        }
+        new = {each for each in importers - spread if _is_shipped(f"{each}/")}
+        spread = spread | new
+    return reached | spread
 
 
-def _importers(now: Tree, names: set[str]) -> list[str]:
-    if not (choice := "|".join(filter(str.isidentifier, names))):
-        return []
-    pattern = rf"^[[:space:]]*(from|import) +({choice})([^[:alnum:]_]|$)"
-    found = now.repository.run("grep", "--untracked", "-lzE", pattern, "--", "*.py")
-    return os.fsdecode(found.stdout).split("\0")[:-1]
+def _is_shipped(path: str) -> bool:
+    return not (_ASIDE.search(path) or _TEST_FILE.search(path) or path.endswith((".md", ".rst")))
+
+
+def _imports(now: Tree, names: set[str]) -> Iterator[tuple[str, str]]:
+    """Each file that imports one of these, with that name."""
+    if choice := "|".join(filter(str.isidentifier, names)):
+        pattern = rf"^[[:space:]]*(from +|import +(.*, *)?)({choice})([^[:alnum:]_]|$)"
+        found = now.repository.run("grep", "--untracked", "-zE", pattern, "--", "*.py")
+        for path, _, line in (row.partition("\0") for row in os.fsdecode(found.stdout).split("\n")):
+            yield from ((path, name) for name in names.intersection(re.findall(r"\w+", line)))
 
 
 def note_verdict(now: Tree, member: str, complete: bool) -> None:

@@ -52,6 +52,7 @@ class Roles:
         self._doctest_globs = ["test*.txt", *re.findall(r"--doctest-glob[= ](\S+)", options)]
         self._functions = {"test"}.union(*(s.items("python_functions") for s in settings))
         self._known: dict[str, bool] = {}
+        self._is_tested = cache(self._has_tests)
         self._imports = cache(partial(imported_modules, after))
 
     def is_test_side(self, path: str) -> bool:
@@ -95,7 +96,11 @@ class Roles:
 
     @cached_property
     def test_folders(self) -> set[str]:
-        """Folders that hold tests and are named or configured for them, or hold little else."""
+        return {folder for folder, is_sure in self._candidates.items() if is_sure}
+
+    @cached_property
+    def _candidates(self) -> dict[str, bool]:
+        """Folders with tests that are named or configured for them, and whether that settles it."""
         tests: dict[str, int] = {}
         others: dict[str, int] = {}
         for path in self._python_files:
@@ -108,21 +113,35 @@ class Roles:
                     tally[folder] = tally.get(folder, 0) + 1
         named = {folder for folder in tests if _TEST_FOLDER.fullmatch(posixpath.basename(folder))}
         configured = {
-            folder
+            folder: self._holds_no_source(folder, named)
             for folder in self._testpaths & tests.keys()
-            if tests[folder] > 2 * others.get(folder, 0) and self._holds_no_source(folder, named)
+            if tests[folder] > 2 * others.get(folder, 0) and not self._ships(folder)
         }
-        return configured | {folder for folder in named if not self._is_tested(folder)}
+        return configured | {folder: not self._is_tested(folder) for folder in named}
 
-    def _is_tested(self, folder: str) -> bool:
-        """`lab_tests/` or `support/`, with tests of its own, is about something else."""
-        if posixpath.basename(folder).lower() in ("test", "tests", "testing"):
+    def _has_tests(self, folder: str) -> bool:
+        """`lab_tests/` or `support/`, with tests of its own, may be about something else."""
+        if posixpath.basename(folder).lower() in (
+            "test",
+            "tests",
+            "testing",
+            "e2e",
+            "spec",
+            "specs",
+        ):
             return False
-        return f"{folder}/tests.py" in self._after or f"{folder}/tests" in self._code_folders
+        tree = self._before if self._before.blobs else self._after  # the change cannot decide this
+        return any(
+            p.startswith((f"{folder}/tests.py", f"{folder}/tests/")) for p in tree.python_files
+        )
 
-    @cached_property
-    def _code_folders(self) -> set[str]:
-        return set(map(posixpath.dirname, self._python_files))
+    def _checks_things(self, path: str) -> bool:
+        """In a folder that may be either, this is what tells a helper from source."""
+        trees = (self._before, self._after)
+        return "/src/" not in f"/{path}" and any(
+            _TEST_CODE.search(text) or re.search(r"(?m)^\s*assert\b", text)
+            for text in (tree.module(path).text for tree in trees)
+        )
 
     def _holds_no_source(self, folder: str, named: set[str]) -> bool:
         """`testpaths` may well name a package, or the folder that holds all of them."""
@@ -134,7 +153,6 @@ class Roles:
             not any(other.startswith(inside) for other in named)
             and not any("/src/" in f"/{path}" for path in members)
             and any(not (self.is_tooling(p) or p.endswith("conftest.py")) for p in elsewhere)
-            and not self._ships(folder)
         )
 
     def _ships(self, folder: str) -> bool:
@@ -181,7 +199,11 @@ class Roles:
         top, slash, _ = inside.partition("/")
         if _HELPER_NAME.search(top) or _SUPPORT_NAME.search(top):
             home = path.removesuffix(inside) + top.removesuffix(".py")
-            return not (self._ships(home) or self._is_tested(home) or "src" in home.split("/"))
+            if self._ships(home) or "src" in home.split("/"):
+                return False
+            return not self._is_tested(home) or self._checks_things(path)
+        if not self._candidates.keys().isdisjoint(folders(path)) and self._checks_things(path):
+            return True
         # In a package that ships, it must both be named for tests and check things.
         named = _HELPER_NAME.search(inside) or (not slash and not self._ships(path[:-3]))
         return bool(named and _TEST_CODE.search(self._module(path).text))
@@ -228,8 +250,11 @@ class Roles:
                 if not (packaged or (above and f"{above[0]}/__init__.py" in self._after)):
                     return True
                 # A package may load its own data without naming it. Its own tests' data lies near.
-                near = [p for p in self._test_files if posixpath.dirname(p) in folders(path)[:-1]]
-                return word == name and name in self._quoted_paths(near)
+                package = posixpath.join(self._after.import_root(path), "")
+                package += path.removeprefix(package).partition("/")[0] + "/"
+                near = [p for p in self._test_files if p.startswith(package)]
+                for_tests = any(map(_HELPER_NAME.search, above))
+                return for_tests or (word == name and name in self._quoted_paths(near))
         return False
 
     @cached_property

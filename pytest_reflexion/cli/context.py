@@ -5,13 +5,11 @@ import json
 import os
 import shutil
 import sys
-from pathlib import Path
 
 from pytest_reflexion import apology
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.report.terminal import Terminal
 from pytest_reflexion.report.view import plain
-from pytest_reflexion.state import State, find_root
 
 
 def terminal() -> Terminal:
@@ -50,8 +48,7 @@ def say(text: str) -> None:
 
 
 def apologise(error: Exception) -> None:
-    said = apology.for_fault(error, State(find_root(Path.cwd())))
-    print(plain(f"reflexion: {said}"), file=sys.stderr)
+    print(plain(f"reflexion: {apology.for_fault(error)}"), file=sys.stderr)
 
 
 def show(text: str) -> None:

@@ -146,15 +146,15 @@ def _findings(
         os.environ.get("MYPYPATH"),
     )
     key = digest("types", code, settings, packages_stamp())
-    if (known := state.cached(key)) is None:
-        cache = _cache(job, change)
-        if tree is change.after:
-            with state.turn(cache.name, timeout):  # mypy's cache is not for two at once
-                known = _run_here(job, change, cache, timeout, folder / key[:8])
-        else:
-            known = _run_on_base(job, change, cache, timeout, folder / key[:8])
-        if tree.commit or tree.is_untouched(code):  # or mypy may have read other files than these
-            state.keep(key, known)
+    cache = state.cache / f"mypy-{digest(job.config.path, job.folder)[:8]}"
+    # mypy's cache is not for two at once, and the run before us may leave the answer.
+    with state.turn(cache.name, timeout):
+        if (known := state.cached(key)) is None:
+            _seed(cache, job, change)
+            run = _run_here if tree is change.after else _run_on_base
+            known = run(job, change, cache, timeout, folder / key[:8])
+            if tree.commit or tree.is_untouched(code):  # or mypy may have read other files
+                state.keep(key, known)
     return [Finding(*finding) for finding in known[0]], known[1]
 
 
@@ -240,15 +240,13 @@ def _parse(line: str) -> tuple[str, int, str, str, str] | None:
         return (plain[1], int(plain[2] or 1), "error", plain[3], "misc") if plain else None
 
 
-def _cache(job: _Job, change: Change) -> Path:
+def _seed(cache: Path, job: _Job, change: Change) -> None:
     """Our own cache, begun as a copy of the project's so that the first run is quick too."""
-    cache = change.repository.state.cache / f"mypy-{digest(job.config.path, job.folder)[:8]}"
     if not cache.exists():
         name = os.environ.get("MYPY_CACHE_DIR") or job.config.values.get("cache_dir", ".mypy_cache")
         with contextlib.suppress(OSError):
             shutil.copytree(change.repository.root / job.folder / name, cache)
         cache.mkdir(parents=True, exist_ok=True)
-    return cache
 
 
 def _distrust_twins(cache: Path, change: Change) -> None:

@@ -183,7 +183,7 @@ class Prover:
         now, old = self._change.after, tree.committed(self._change.repository, commit)
         differing = old.differences(now)
         overlay = {
-            path: (now.repository.root / path).read_bytes() if path in now else None
+            path: _whole(now, path) if path in now else None
             for path in filter(self._change.roles.is_test_side, differing)
         }
         # What is merely new goes along, so that a test neither fails nor breaks for want of it.
@@ -201,6 +201,12 @@ class Prover:
         return self._runner.run(
             old, selection, overlay, settings if settings.path in differing else None
         )
+
+
+def _whole(now: tree.Tree, path: str) -> bytes:
+    """A tree reads no more than the start of a large file."""
+    file = now.repository.root / path
+    return file.read_bytes() if file.is_file() else b""
 
 
 def _additions(file: ChangedFile) -> list[Unit]:

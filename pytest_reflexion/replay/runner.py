@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import shlex
 import shutil
 import sys
@@ -21,6 +22,8 @@ from pytest_reflexion.redact import redact
 from pytest_reflexion.replay import scratch
 
 _SHORTEST_LIMIT = 60  # seconds; beyond it, five times what the suite took
+# A file that the tests merely write out is no promise.
+_SNAPSHOTS = re.compile(r"snap|golden|expect|approv|baseline|cassette|update|regen|record", re.I)
 _SPARE = "spare"
 
 
@@ -90,7 +93,8 @@ class Runner:
             )
             seen = self._pytest(brief, options, self.variables(tree, root))
             self._refuse_leaks(seen, tree, root)
-            _refuse_rewrites(root, overlay or {})
+            if not seen.failures:
+                _refuse_rewrites(root, overlay or {}, options)
         except OSError as error:
             raise NoReplay(f"the scratch tree could not be built: {error}") from error
         finally:
@@ -167,15 +171,13 @@ class Runner:
             raise NoReplay(f"{leaked[0]} was imported from the real tree, not the scratch one")
 
 
-def _refuse_rewrites(root: Path, overlay: Mapping[str, bytes | None]) -> None:
+def _refuse_rewrites(root: Path, overlay: Mapping[str, bytes | None], options: list[str]) -> None:
     """Under `--snapshot-update` and the like, a test writes what it gets in place of failing."""
     for path, content in overlay.items():
-        if (
-            content is not None
-            and (root / path).is_file()
-            and (root / path).read_bytes() != content
-        ):
-            raise NoReplay(f"the tests rewrote {path}, so it did not check them")
+        is_checked = path.endswith(".py") or any(map(_SNAPSHOTS.search, [path, *options]))
+        if is_checked and content is not None and (root / path).is_file():
+            if (root / path).read_bytes() != content:
+                raise NoReplay(f"the tests rewrote {path}, so it did not check them")
 
 
 def _is_copied(real: Path, root: Path, tail: str) -> bool:

@@ -3,16 +3,16 @@
 import gc
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, wraps
 from typing import TYPE_CHECKING
 
 import pytest
 
 from pytest_reflexion import CHILD_VARIABLE
 from pytest_reflexion.analyst.link import Link
-from pytest_reflexion.errors import UserError
+from pytest_reflexion.errors import UserError, describe
 
 if TYPE_CHECKING:
     from pytest_reflexion.observe.observer import Observer
@@ -58,9 +58,10 @@ def _observer(config: pytest.Config) -> "Observer | None":
             link.close()
         if isinstance(error, KeyboardInterrupt):
             raise SystemExit(pytest.ExitCode.INTERRUPTED) from None
+        said = f"reflexion: {describe(error)}"
         if options.reflexion or options.reflexion_shard:
-            raise pytest.UsageError(f"reflexion: {error}") from error
-        print(f"reflexion: {error}", file=sys.stderr)
+            raise pytest.UsageError(said) from error
+        print(said, file=sys.stderr)
         return None
 
 
@@ -70,5 +71,19 @@ def _is_clean_exit(error: BaseException) -> bool:
 
 @cache
 def _set_pytest_aside() -> None:
-    """What exists before the first conftest lives to the end, so no collection need visit it."""
+    """What exists before the first conftest lives to the end, so no collection need visit it.
+
+    It would be hidden from a test that searches all objects, so such a search brings it back.
+    """
     gc.freeze()
+    for name in ("get_objects", "get_referrers"):
+        setattr(gc, name, _thawing(getattr(gc, name)))
+
+
+def _thawing(search: Callable[..., list[object]]) -> Callable[..., list[object]]:
+    @wraps(search)
+    def thawed(*args: object, **options: object) -> list[object]:
+        gc.unfreeze()
+        return search(*args, **options)
+
+    return thawed

@@ -8,6 +8,7 @@ import pytest
 
 from pytest_reflexion.observe.brief import Brief
 from pytest_reflexion.observe.observer import Observer
+from pytest_reflexion.state import write_atomically
 
 
 def observer(config: pytest.Config, saved: str) -> Observer:
@@ -19,7 +20,7 @@ class Probe(Observer):
     """It replays tests, or tries the base."""
 
     def end(self, status: int) -> int:
-        self.brief.answer.write_bytes(pickle.dumps(self.finish(status)))
+        write_atomically(self.brief.answer, pickle.dumps(self.finish(status)))
         return status
 
     def pytest_unconfigure(self) -> None:

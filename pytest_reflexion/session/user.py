@@ -115,5 +115,5 @@ class Session(Observer):
             self._stop_tracer()
             self._patches.undo()
             self._link.close()
+            (janitor.clean if self._link.has_just_died else janitor.remove)(self.brief.folder)
             self._link = None
-            janitor.clean(self.brief.folder)  # the analyst may have been killed

@@ -1,6 +1,7 @@
 """However a run ends, it leaves no process and no temporary folder."""
 
 import os
+import shutil
 import signal
 import sys
 import time
@@ -101,8 +102,11 @@ def test_the_next_run_removes_what_a_killed_one_left_and_not_what_a_live_one_hol
                 os.kill(pid, number)
     assert held.exists()
     (project.root / "tests/test_waits.py").unlink()
+    (theirs := temp / "reflexion-run-logs").mkdir()
+    (theirs / "mine.txt").touch()
+    os.utime(theirs, (0, 0))
     project.gate().assert_complete()
-    assert leftovers(temp) == []
+    assert leftovers(temp) == [theirs]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, KILL], ids=["ctrl-c", "kill"])
@@ -147,3 +151,13 @@ def test_a_bad_command_line_in_a_program_that_lives_on(project, temp):
     project.write({"../program.py": program})
     run = project.run(sys.executable, "../program.py")
     assert run.status == 0, run.output
+
+
+def test_a_git_that_is_killed_is_not_taken_for_a_repository_with_no_commit(project, tmp_path):
+    script = '#!/bin/sh\ncase "$*" in *rev-parse*) kill -9 $$;; esac\n'
+    script += f'exec {shutil.which("git")} "$@"\n'
+    project.write({"../bin/git": script})
+    (tmp_path / "bin/git").chmod(0o755)
+    run = project.gate(env={"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"})
+    assert run.bundle is None
+    assert "`git rev-parse` gave no answer: it was killed" in run.output

@@ -39,6 +39,9 @@ def test_tests_behave_as_before(project):
             import os, sys
             assert "pydantic" not in sys.modules
             assert not [name for name in os.environ if "REFLEXION" in name]
+            import gc
+            assert any(each is sys.modules for each in gc.get_referrers(os))
+            assert gc.get_referrers([]) == []
             print("hello")
             assert capsys.readouterr().out == "hello\\n"
         """,
@@ -46,3 +49,9 @@ def test_tests_behave_as_before(project):
     project.gate(
         "-W", "error", "-p", "no:asyncio", "-p", "no:debugging", "-p", "no:cacheprovider"
     ).assert_complete()
+
+
+def test_a_file_that_was_left_open_is_still_flushed_at_exit(project, tmp_path):
+    project.append("calc/core.py", f"LOG = open({str(tmp_path / 'log')!r}, 'w')\nLOG.write('kept')")
+    project.gate()
+    assert (tmp_path / "log").read_text() == "kept"

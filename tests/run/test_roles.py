@@ -11,6 +11,8 @@ from tests.run.helpers import change_in
         ("expected out (1).txt", "tests/test_data.py", True),
         ("अपेक्षित.txt", "tests/test_data.py", True),
         ("calc/expected.txt", "calc/test_data.py", True),
+        ("calc/out/expected.txt", "calc/tests/test_data.py", True),
+        ("calc/testdata/expected.txt", "tests/test_data.py", True),
         ("calc/schema.json", "tests/test_data.py", False),
         ("calc/templates/calc/page.html", "calc/test_data.py", False),
         ("templates/page.html", "tests/test_data.py", False),
@@ -47,3 +49,18 @@ def test_the_only_code_is_source_however_many_tests_lie_beside_it(empty):
     empty.write({f"app/test_{n}.py": "def test_it(): ...\n" for n in range(5)})
     empty.begin({"app/money.py": "X = 1", "pytest.ini": "[pytest]\ntestpaths = app\n"})
     assert not change_in(empty).roles.is_test_side("app/money.py")
+
+
+@pytest.mark.parametrize(
+    ("helper", "test"),
+    [
+        ("e2e/steps.py", "e2e/tests/test_a.py"),
+        ("support/steps.py", "support/tests.py"),
+        ("qa/steps.py", "qa/e2e/test_a.py"),
+    ],
+)
+def test_a_helper_that_checks_things_stays_one_beside_further_tests(project, helper, test):
+    project.edit("pyproject.toml", "pythonpath", 'testpaths = ["qa"]\npythonpath')
+    project.write(dict.fromkeys((test, "qa/test_b.py", "qa/test_c.py"), "def test_it(): ...\n"))
+    project.begin({helper: "def is_three(n):\n    assert n == 3\n"})
+    assert change_in(project).roles.is_test_side(helper)

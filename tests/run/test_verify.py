@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from pytest_reflexion.change import members
 from tests.project import CALC
-from tests.run.helpers import POINTS, TEST_POINTS, break_add
+from tests.run.helpers import POINTS, TEST_POINTS, break_add, change_in
 
 
 def assert_refused(run, why):
@@ -108,3 +109,19 @@ def test_a_member_that_imports_a_changed_one_is_run_too(empty):
     run = empty.cli("verify", "--run")
     run.assert_blocked("test-failed")
     assert run.bundle["project"] == "api"
+
+
+@pytest.mark.parametrize(
+    ("changed", "reached"),
+    [
+        ("lib/gone/core.py", ["lib", "web"]),
+        ("lib/README.md", ["lib"]),
+        ("api/app/main.py", ["api"]),
+    ],
+    ids=["a package that was removed", "docs", "a name that both have"],
+)
+def test_which_members_a_change_reaches(empty, changed, reached):
+    for name in ("lib", "api", "web"):
+        empty.write({f"{name}/pyproject.toml": "", f"{name}/tests/test_it.py": "import app\n"})
+        empty.write({f"{name}/app/__init__.py": "import os, gone\n" * (name == "web")})
+    assert members.unjudged(change_in(empty.begin()).after, [changed]) == reached
