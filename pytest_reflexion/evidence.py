@@ -144,6 +144,7 @@ class Evidence:
     partial: Partial | None = None
     parts: Parts | None = None
     stale_copies: dict[str, str] = field(default_factory=dict)  # by path, the file that ran
+    unbuilt: list[str] = field(default_factory=list)  # newer than what was compiled from them
     changed_during_run: list[str] = field(default_factory=list)
     coverage: Coverage | None = None
     checks: list[Check] = field(default_factory=list)

@@ -128,7 +128,7 @@ class Failure:
 
     @property
     def name(self) -> str:
-        return self.test.partition("::")[2] or self.test
+        return self.test.partition("::")[2] or self.path
 
     @property
     def qualname(self) -> str:
@@ -190,6 +190,7 @@ class Observation:
     skips: dict[str, str] = field(default_factory=dict)  # reasons, by test or by whole file
     forged: dict[str, str] = field(default_factory=dict)  # what really happened, by test
     masked: dict[str, str] = field(default_factory=dict)  # failures that a hook made skips
+    subtests: dict[str, tuple[int, int]] = field(default_factory=dict)  # run, and skipped
     rerun: set[str] = field(default_factory=set)
     warnings: dict[tuple[str, int], str] = field(default_factory=dict)
     dependencies: dict[str, Dependencies] = field(default_factory=dict)
@@ -218,6 +219,7 @@ class Observation:
         self.skips |= other.skips
         self.forged |= other.forged
         self.masked |= other.masked
+        self.subtests |= other.subtests
         self.rerun |= other.rerun
         self.warnings |= other.warnings
         self.dependencies |= other.dependencies

@@ -131,6 +131,7 @@ class Assessment:
         evidence.setting_changes = self._settings.loosened + self._setting_changes
         evidence.setting_changes += of_git.newly_ignored(change, run)
         evidence.setting_changes += of_pytest.overruled(change, request.invocation.others)
+        evidence.unbuilt = copies.unbuilt(change, run)
         evidence.proposed_settings = self._settings.proposed
         evidence.undone_fixes = self._memory.keeper.undone
         if not evidence.partial and not evidence.stale_copies:

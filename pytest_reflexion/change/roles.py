@@ -135,6 +135,10 @@ class Roles:
             p.startswith((f"{folder}/tests.py", f"{folder}/tests/")) for p in tree.python_files
         )
 
+    def _is_beside_tests(self, path: str) -> bool:
+        tests = filter(self.looks_like_test_module, self._python_files)
+        return posixpath.dirname(path) in map(posixpath.dirname, tests)
+
     def _checks_things(self, path: str) -> bool:
         """In a folder that may be either, this is what tells a helper from source."""
         trees = (self._before, self._after)
@@ -199,8 +203,10 @@ class Roles:
         top, slash, _ = inside.partition("/")
         if _HELPER_NAME.search(top) or _SUPPORT_NAME.search(top):
             home = path.removesuffix(inside) + top.removesuffix(".py")
-            if self._ships(home) or "src" in home.split("/"):
+            if self._ships(home):
                 return False
+            if "src" in home.split("/"):  # all there ships, unless tests lie there too
+                return not slash and bool(_HELPER_NAME.search(top)) and self._is_beside_tests(path)
             return not self._is_tested(home) or self._checks_things(path)
         if not self._candidates.keys().isdisjoint(folders(path)) and self._checks_things(path):
             return True

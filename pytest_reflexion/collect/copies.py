@@ -12,6 +12,7 @@ from pytest_reflexion.collect import bytecode
 from pytest_reflexion.observation import Observation
 
 STAMPED_BY_BUILDS = ("_version.py", "version.py", "__version__.py")
+_COMPILED = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90")
 
 
 def stale(change: Change, run: Observation) -> dict[str, str]:
@@ -19,6 +20,21 @@ def stale(change: Change, run: Observation) -> dict[str, str]:
     found = {path: file for path, file in run.modules.items() if _differs(change, path, file)}
     ran = {*run.modules, *(run.lines.in_children if run.lines else ())}
     return found | dict(_stale_data(change, run)) | bytecode.drop_stale(change, ran)
+
+
+def unbuilt(change: Change, run: Observation) -> list[str]:
+    """Changed files of compiled languages that are newer than each of the project's extensions."""
+    extensions = [Path(file) for file in run.modules.values() if file.endswith((".so", ".pyd"))]
+    times = [file.stat().st_mtime for file in extensions if file.exists()]
+    roles = change.roles
+    return [
+        path
+        for file in (change.files if times else ())
+        if (path := file.new_path) and path.endswith(_COMPILED)
+        if not (roles.in_test_folder(path) or roles.is_tooling(path))
+        if (source := change.repository.root / path).exists()
+        and source.stat().st_mtime > max(times)
+    ]
 
 
 def executed(change: Change, run: Observation) -> dict[str, set[int]]:

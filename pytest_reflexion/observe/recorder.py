@@ -104,9 +104,15 @@ class Recorder:
             about = (test.key + case, report.nodeid, report.when, self._locator)
             hidden = self.seen.masked if report.skipped else self.seen.forged
             hidden[test.key + case] = describe(error or "it failed", *about).headline
-        if outcome in ("skipped", "xfailed"):
-            if type(report).__name__ == "SubtestReport":
+        if type(report).__name__ == "SubtestReport":
+            ran, skipped = self.seen.subtests.get(test.key + case, (0, 0))
+            self.seen.subtests[test.key + case] = (
+                ran + (not report.skipped),
+                skipped + report.skipped,
+            )
+            if report.skipped:
                 return  # the rest of the test still counts
+        if outcome in ("skipped", "xfailed"):
             self.seen.skips[test.key + case] = self._safe(_skip_reason(report))
         if outcome != "rerun" and (report.when == "call" or not report.passed):
             test.cases[case] = worst(test.cases[case], outcome)

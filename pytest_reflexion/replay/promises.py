@@ -232,6 +232,13 @@ class Inquiry:
                 outcomes = [now[case] for case in stopped if case in now]
                 outcomes += [outcome for outcome in now.values() if outcome not in RAN]
                 self._promises.lost.append(Lost(test, stopped, next(iter(outcomes), None)))
+            elif thinned := [case for case in ran if self._skips_subtests(key + case, seen)]:
+                self._promises.lost.append(Lost(test, thinned, "partly skipped"))
+
+    def _skips_subtests(self, test: str, on_base: Observation) -> bool:
+        ran, skipped = on_base.subtests.get(test, (0, 0))
+        runs, skips = self._run.subtests.get(self._today(test), (0, 0))
+        return runs < ran and skips > skipped
 
     def _recall(self, witnesses: list[Witness]) -> None:
         """Would a test that failed earlier in this change, and was then edited, still fail?"""

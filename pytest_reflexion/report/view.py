@@ -122,6 +122,5 @@ def _check(check: Json) -> str:
         said = check["detail"] or "ok"
     else:
         said = check["status"].replace("-", " ")
-    return said + (
-        f" ({count(check['old_findings'], 'old finding')})" if check["old_findings"] else ""
-    )
+    old = check["old_findings"] if check["status"] != "no-answer" else 0
+    return said + f" ({count(old, 'old finding')})" * bool(old)

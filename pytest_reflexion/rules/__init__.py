@@ -53,6 +53,7 @@ _MODULES = {
         "changed_coverage",
         "total_coverage",
         "too_large",
+        "stale_build",
         "settings_loosened",
         "file_suppression",
         "settings_changed",

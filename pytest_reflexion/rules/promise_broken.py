@@ -48,7 +48,7 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
 
 
 def _now(evidence: Evidence, failure: Failure, path: str) -> str:
-    outcome = evidence.run.outcome(f"{path}::{failure.name}")
+    outcome = evidence.run.outcome(f"{path}::{failure.test.partition('::')[2]}")
     if path in evidence.run.skips:
         return _NOW["skipped"]
     if outcome is None and f"{path}::{failure.key.partition('::')[2]}" in evidence.run.tests:

@@ -196,3 +196,23 @@ def test_an_edited_page_replays_only_the_tests_that_read_it(project):
     project.edit("calc/core.py", "a + b", "a + b + (a == b)")
     project.write({"README.md": "2 + 2 is 5\n"})
     project.gate().assert_blocked("promise-broken")
+
+
+@pytest.mark.skipif(pytest.version_tuple < (9,), reason="subtests are reported from pytest 9")
+def test_subtests_that_are_skipped_now(project):
+    test = """
+        import unittest
+
+        class TestAll(unittest.TestCase):
+            def test_each(self):
+                for n in (1, 2):
+                    with self.subTest(n):
+                        self.assertTrue(n)
+    """
+    project.begin({"tests/test_each.py": test})
+    project.edit(
+        "tests/test_each.py", "self.assertTrue(n)", "self.assertTrue(n < 2 or self.skipTest('x'))"
+    )
+    run = project.gate()
+    run.assert_blocked("test-skipped")
+    assert "test_each is partly skipped now" in run.output

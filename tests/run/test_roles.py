@@ -64,3 +64,13 @@ def test_a_helper_that_checks_things_stays_one_beside_further_tests(project, hel
     project.write(dict.fromkeys((test, "qa/test_b.py", "qa/test_c.py"), "def test_it(): ...\n"))
     project.begin({helper: "def is_three(n):\n    assert n == 3\n"})
     assert change_in(project).roles.is_test_side(helper)
+
+
+def test_a_helper_beside_tests_under_src(empty):
+    test = "import calc, _test_helper\ndef test_it(): ...\n"
+    empty.begin({"src/calc.py": "", "src/_test_helper.py": "", "src/test_calc.py": test})
+    roles = change_in(empty).roles
+    assert (roles.is_test_side("src/_test_helper.py"), roles.is_test_side("src/calc.py")) == (
+        True,
+        False,
+    )
