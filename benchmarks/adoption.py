@@ -17,7 +17,8 @@ STRANGERS = {
         Project(
             "djangorestframework", "3.18.3", "rest_framework", "status", requires=("--group=test",)
         ),
-        Project("rich", "15.0.0", "rich", "errors", requires=("attrs",)),
+        Project("jinja2", "3.1.6", "src/jinja2", "constants", requires=("trio",)),
+        Project("tenacity", "9.2.1", "tenacity", "nap", requires=("tornado", "typeguard")),
         Project("flask", "3.1.3", "src/flask", "signals", requires=("--group=tests", "pytest<9.1")),
         Project("markupsafe", "3.0.4", "src/markupsafe", "_native"),
         Project("pluggy", "1.7.0", "src/pluggy", "_tracing", requires=("pytest-benchmark",)),
