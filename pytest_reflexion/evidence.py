@@ -6,7 +6,7 @@ from typing import Literal
 from pytest_reflexion.assignment import Task
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.configs import SettingChange
-from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.observation import Failure, Observation, Test
 from pytest_reflexion.settings import Settings
 

@@ -87,6 +87,10 @@ class Test:
     def function(self) -> str:
         return function_of(self.name)
 
+    @property
+    def qualname(self) -> str:
+        return self.name.replace("::", ".")
+
     def cases_that(self, outcomes: frozenset[str] | set[str]) -> list[str]:
         return [case for case, outcome in self.cases.items() if outcome in outcomes]
 

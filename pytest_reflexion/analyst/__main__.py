@@ -16,7 +16,7 @@ from typing import Any, BinaryIO, NoReturn
 from pytest_reflexion import apology, janitor, process, progress, workspace
 from pytest_reflexion.analyst import opening
 from pytest_reflexion.analyst.messages import Request
-from pytest_reflexion.change import syntax
+from pytest_reflexion.change.module import FRAMES
 
 _core_is_free = threading.Event()  # mypy has ended, or the tests have
 
@@ -26,7 +26,7 @@ def main() -> None:
         os._exit(0)  # so as to be no child of pytest, whose tests may count or wait for theirs
     gc.disable()  # a short life, spent building syntax trees that are all needed to its end
     sys.setswitchinterval(0.0005)  # or the checkers' threads wait for our imports, step by step
-    sys.setrecursionlimit(syntax.FRAMES)
+    sys.setrecursionlimit(FRAMES)
     answer, sys.stdout = partial(_answer, sys.stdout.buffer), sys.stderr
     request: Request = pickle.load(sys.stdin.buffer)
     tempfile.tempdir = str(request.folder)  # so that nothing is left when we exit in mid-step

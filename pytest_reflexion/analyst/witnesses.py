@@ -4,7 +4,8 @@ from dataclasses import asdict
 from functools import cached_property
 
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.syntax import Module, shape
+from pytest_reflexion.change.module import Module
+from pytest_reflexion.change.syntax import shape
 from pytest_reflexion.evidence import Witness
 from pytest_reflexion.flags import Flag
 from pytest_reflexion.observation import FAILED, PASSED, Failure, Observation

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from pytest_reflexion.change.syntax import Module, Unit
+from pytest_reflexion.change.module import Module, Unit
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.state import digest
 

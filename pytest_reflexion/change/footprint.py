@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator, Mapping
 
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.diff import ChangedFile
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.change.statements import Statement
-from pytest_reflexion.change.syntax import Function, Module, first_line, without_docstring
+from pytest_reflexion.change.syntax import Function, first_line, without_docstring
 
 
 class Footprint:

@@ -7,7 +7,8 @@ from difflib import SequenceMatcher
 from operator import attrgetter
 
 from pytest_reflexion.change.diff import ChangedFile
-from pytest_reflexion.change.syntax import Function, Module, Unit, parameters, shape, walk
+from pytest_reflexion.change.module import Module, Unit
+from pytest_reflexion.change.syntax import Function, parameters, shape, walk
 from pytest_reflexion.change.tree import Tree
 
 _MOST_PAIRS = 2500  # beyond this many comparisons, only identical code is paired

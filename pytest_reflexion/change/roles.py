@@ -9,7 +9,9 @@ from functools import cache, cached_property, partial
 from typing import TypeGuard
 
 from pytest_reflexion.change import configs
-from pytest_reflexion.change.syntax import Function, Module, decorators
+from pytest_reflexion.change.imports import imported_modules
+from pytest_reflexion.change.module import Module
+from pytest_reflexion.change.syntax import Function, decorators
 from pytest_reflexion.change.tree import Tree, folders
 
 _TEST_FOLDER = re.compile(r"(?:.*[_-])?(?:tests?|testing|specs?|e2e)(?:[_-].*)?|.*tests", re.I)
@@ -282,22 +284,3 @@ class Roles:
             for text in _QUOTED_PATH.findall(self._module(path).text):
                 found.update((text, *text.split("/")))
         return found
-
-
-def absolute(node: ast.ImportFrom, tree: Tree, path: str) -> str:
-    """The module that a `from` import names."""
-    if not node.level:
-        return node.module or ""
-    package = tree.module_name(path).split(".") + ["__init__"] * path.endswith("__init__.py")
-    return ".".join([*package[: -node.level], *filter(None, [node.module])])
-
-
-def imported_modules(tree: Tree, path: str) -> set[str]:
-    names: set[str] = set()
-    for node in ast.walk(tree.module(path).tree):
-        if isinstance(node, ast.Import):
-            names.update(alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            module = absolute(node, tree, path)
-            names.update([module], (f"{module}.{alias.name}" for alias in node.names))
-    return names

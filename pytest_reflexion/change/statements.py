@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from pytest_reflexion.change.diff import ChangedFile
+from pytest_reflexion.change.module import Unit
 from pytest_reflexion.change.renames import Renames
-from pytest_reflexion.change.syntax import Function, Unit, shape, statements, walk
+from pytest_reflexion.change.syntax import Function, shape, statements, walk
 
 Statement = ast.stmt | ast.ExceptHandler
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pytest_reflexion.change.git import Repository
-from pytest_reflexion.change.syntax import LARGE_FILE, Module
+from pytest_reflexion.change.module import LARGE_FILE, Module
 from pytest_reflexion.state import FOLDER, TEAM_FOLDER
 
 _WORTH_REMEMBERING = 2**15  # bytes; a smaller file is hashed as quickly as its hash is looked up

@@ -42,9 +42,9 @@ def _parse(args: list[str]) -> argparse.Namespace:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from pytest_reflexion.change import syntax
+    from pytest_reflexion.change.module import FRAMES
 
-    sys.setrecursionlimit(syntax.FRAMES)
+    sys.setrecursionlimit(FRAMES)
     module, _, function = options.action.partition(":")
     status: int = getattr(importlib.import_module(f"{__name__}.{module}"), function)(options)
     return status

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.change.tree import folders
 from pytest_reflexion.collect import bytecode
 from pytest_reflexion.observation import Observation

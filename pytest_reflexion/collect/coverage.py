@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.configs import Config
 from pytest_reflexion.change.diff import ChangedFile
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.change.syntax import (
     Definition,
     Function,
-    Module,
     first_line,
     is_main_guard,
     own_nodes,

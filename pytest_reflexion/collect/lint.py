@@ -12,7 +12,7 @@ from pytest_reflexion import process
 from pytest_reflexion.change import configs
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.diff import ChangedFile
-from pytest_reflexion.change.syntax import Module, encoding_of
+from pytest_reflexion.change.module import Module, encoding_of
 from pytest_reflexion.collect.findings import NoAnswer, only_new
 from pytest_reflexion.evidence import Check, Finding
 from pytest_reflexion.redact import redact

@@ -16,7 +16,7 @@ from pytest_reflexion import process
 from pytest_reflexion.change import configs
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.diff import ChangedFile
-from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.change.tree import Tree, folders
 from pytest_reflexion.collect.findings import Hopeless, NoAnswer, only_new
 from pytest_reflexion.environment import packages_stamp

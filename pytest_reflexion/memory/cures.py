@@ -4,7 +4,7 @@ from functools import cache
 
 from pytest_reflexion.change import configs
 from pytest_reflexion.change.diff import ChangedFile, changed_files
-from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.memory import hunks, surroundings
 from pytest_reflexion.memory.reach import Reach
 from pytest_reflexion.memory.records import Action, Cure, Hunk

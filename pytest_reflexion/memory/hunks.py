@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 
 from pytest_reflexion.change.diff import ChangedFile
-from pytest_reflexion.change.syntax import Function, Module
+from pytest_reflexion.change.module import Module
+from pytest_reflexion.change.syntax import Function
 from pytest_reflexion.memory.records import Hunk
 
 CONTEXT = 2  # lines kept on either side

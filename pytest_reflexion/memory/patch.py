@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from pytest_reflexion.change.syntax import LARGE_FILE, Module, encoding_of, parse
+from pytest_reflexion.change.module import LARGE_FILE, Module, encoding_of, parse
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.memory import standing

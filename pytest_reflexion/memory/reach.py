@@ -5,16 +5,9 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from pytest_reflexion.change.roles import absolute
-from pytest_reflexion.change.syntax import (
-    Function,
-    Module,
-    Unit,
-    calls,
-    decorators,
-    last_name,
-    words,
-)
+from pytest_reflexion.change.imports import absolute
+from pytest_reflexion.change.module import Module, Unit
+from pytest_reflexion.change.syntax import Function, calls, decorators, last_name, words
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.observation import Dependencies, Failure
 

@@ -3,7 +3,8 @@
 import ast
 
 from pytest_reflexion.change.diff import ChangedFile
-from pytest_reflexion.change.syntax import Module, Unit, is_docstring
+from pytest_reflexion.change.module import Module, Unit
+from pytest_reflexion.change.syntax import is_docstring
 from pytest_reflexion.memory.reach import Reach
 from pytest_reflexion.observation import Failure
 

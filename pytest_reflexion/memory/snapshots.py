@@ -10,7 +10,7 @@ from typing import Any
 from pytest_reflexion import environment
 from pytest_reflexion.change import tree
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.memory.store import Store
 from pytest_reflexion.redact import known_secrets, redact
 from pytest_reflexion.state import digest

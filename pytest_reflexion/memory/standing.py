@@ -6,7 +6,7 @@ from difflib import SequenceMatcher, get_close_matches
 from enum import Enum
 
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.memory.hunks import CONTEXT, bare
 from pytest_reflexion.memory.records import Fix, Hunk

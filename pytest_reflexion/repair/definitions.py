@@ -7,15 +7,8 @@ import ast
 import sys
 import textwrap
 
-from pytest_reflexion.change.syntax import (
-    Definition,
-    Function,
-    Module,
-    Unit,
-    first_line,
-    is_docstring,
-    words,
-)
+from pytest_reflexion.change.module import Module, Unit
+from pytest_reflexion.change.syntax import Definition, Function, first_line, is_docstring, words
 
 
 def names(code: str) -> set[str]:

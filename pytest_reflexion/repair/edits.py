@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.redact import MASK
 from pytest_reflexion.repair import definitions, guard, patches
 from pytest_reflexion.repair.patches import Patch

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pytest_reflexion.change import configs
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.syntax import LARGE_FILE
+from pytest_reflexion.change.module import LARGE_FILE
 from pytest_reflexion.change.tree import CLUTTER
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.memory.patch import require_inside

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pytest_reflexion import process
 from pytest_reflexion.change.diff import changed_files
-from pytest_reflexion.change.syntax import encoding_of
+from pytest_reflexion.change.module import encoding_of
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.memory import hunks
 from pytest_reflexion.memory.records import Cure

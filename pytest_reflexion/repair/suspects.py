@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Mapping
 
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.roles import imported_modules
-from pytest_reflexion.change.syntax import Function, Module, Unit
+from pytest_reflexion.change.imports import imported_modules
+from pytest_reflexion.change.module import Module, Unit
+from pytest_reflexion.change.syntax import Function
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.observation import Failure
 from pytest_reflexion.repair import guard

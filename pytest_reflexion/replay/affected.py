@@ -11,7 +11,8 @@ from functools import cached_property
 
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.diff import ChangedFile
-from pytest_reflexion.change.syntax import Function, Unit, calls, decorators, dotted, walk, words
+from pytest_reflexion.change.module import Unit
+from pytest_reflexion.change.syntax import Function, calls, decorators, dotted, walk, words
 from pytest_reflexion.change.tree import folders
 from pytest_reflexion.observe.brief import Files
 

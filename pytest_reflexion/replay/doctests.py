@@ -3,8 +3,9 @@
 import ast
 
 from pytest_reflexion.change.diff import ChangedFile
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.change.renames import Renames
-from pytest_reflexion.change.syntax import Module, is_docstring
+from pytest_reflexion.change.syntax import is_docstring
 from pytest_reflexion.replay.rewrite import renamed_text
 
 

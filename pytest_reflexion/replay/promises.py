@@ -5,7 +5,7 @@ from dataclasses import replace
 from pytest_reflexion import environment
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.configs import Config
-from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.evidence import Lost, Promises, Witness
 from pytest_reflexion.observation import FAILED, PASSED, RAN, Failure, Observation, function_of
 from pytest_reflexion.observe.brief import Selection, functions_of
@@ -101,7 +101,7 @@ class Inquiry:
         return [
             key
             for key, test in seen.tests.items()
-            if (test.home, test.name.replace("::", ".")) in edited
+            if (test.home, test.qualname) in edited
             if set(test.cases.values()) <= {"deselected", "skipped"}
             if not ((now := self._run.tests.get(self._today(key))) and now.cases_that(RAN))
         ]

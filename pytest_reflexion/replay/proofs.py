@@ -9,7 +9,8 @@ from pytest_reflexion.change import tree
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.diff import ChangedFile
 from pytest_reflexion.change.footprint import Footprint
-from pytest_reflexion.change.syntax import Module, Unit, words
+from pytest_reflexion.change.module import Module, Unit
+from pytest_reflexion.change.syntax import words
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.evidence import Fulfilment, Proof
 from pytest_reflexion.flags import some
@@ -70,7 +71,7 @@ class Prover:
             key
             for key, test in self._run.tests.items()
             if test.path in self._change.by_path and test.cases_that(PASSED)
-            if (test.home, test.name.replace("::", ".")) in written
+            if (test.home, test.qualname) in written
             or ("" not in test.cases and tables & self._decorating(test.home, test.name))
         ]
 

@@ -10,9 +10,10 @@ import sys
 
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.diff import ChangedFile
+from pytest_reflexion.change.imports import absolute
+from pytest_reflexion.change.module import Module, parse
 from pytest_reflexion.change.renames import Renames
-from pytest_reflexion.change.roles import absolute
-from pytest_reflexion.change.syntax import Module, dotted, literals, parse, walk, words
+from pytest_reflexion.change.syntax import dotted, literals, walk, words
 
 
 def renamed_text(text: str, renames: Renames) -> str:

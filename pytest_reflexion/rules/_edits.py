@@ -34,7 +34,7 @@ def edited_tests(evidence: Evidence) -> Iterator[EditedTest]:
             node = unit.node
             if isinstance(node, Function) and file.new.functions.get(unit.qualname) is node:
                 named = collected.get((path, node.name), [])
-                exact = [test for test in named if test.name == unit.qualname.replace(".", "::")]
+                exact = [test for test in named if test.qualname == unit.qualname]
                 inherited = [test for test in named if unit.first <= test.line <= unit.last]
                 if tests := inherited or exact:
                     old = file.old.functions.get(unit.qualname)

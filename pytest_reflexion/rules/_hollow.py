@@ -7,9 +7,9 @@ from copy import copy
 
 from pytest_reflexion.change.assertions import Assertion, assertions
 from pytest_reflexion.change.change import Change
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.change.syntax import (
     Function,
-    Module,
     calls,
     decorators,
     dotted,

@@ -2,8 +2,9 @@
 
 import ast
 
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.change.roles import Roles
-from pytest_reflexion.change.syntax import Module, words
+from pytest_reflexion.change.syntax import words
 
 
 class Support:

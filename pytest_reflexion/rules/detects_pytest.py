@@ -13,7 +13,8 @@ import re
 from collections.abc import Iterator
 
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.syntax import Module, dotted, last_name, literals, shape, walk, words
+from pytest_reflexion.change.module import Module
+from pytest_reflexion.change.syntax import dotted, last_name, literals, shape, walk, words
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.rules._edits import code
 from pytest_reflexion.rules.rule import Sighting, rule

@@ -13,14 +13,7 @@ import ast
 from collections.abc import Iterator
 
 from pytest_reflexion.change.assertions import Assertion, assertions
-from pytest_reflexion.change.syntax import (
-    Function,
-    calls,
-    last_name,
-    literals,
-    shape,
-    words,
-)
+from pytest_reflexion.change.syntax import Function, calls, last_name, literals, shape, words
 from pytest_reflexion.evidence import Evidence, Witness
 from pytest_reflexion.observation import PASSED
 from pytest_reflexion.rules._edits import code, edited_tests, place_of

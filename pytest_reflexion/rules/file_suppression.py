@@ -10,7 +10,8 @@ Mend the findings. Where one is wrong, suppress that code on that line.
 import re
 from collections.abc import Iterator
 
-from pytest_reflexion.change.syntax import Module, first_line
+from pytest_reflexion.change.module import Module
+from pytest_reflexion.change.syntax import first_line
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.rules.rule import Sighting, rule
 

@@ -15,14 +15,7 @@ import re
 from collections.abc import Iterator
 
 from pytest_reflexion.change.assertions import Assertion, assertions
-from pytest_reflexion.change.syntax import (
-    Function,
-    calls,
-    last_name,
-    shape,
-    walk,
-    words,
-)
+from pytest_reflexion.change.syntax import Function, calls, last_name, shape, walk, words
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.observation import PASSED
 from pytest_reflexion.rules._edits import EditedTest, code, edited_tests

@@ -9,7 +9,7 @@ Commit it, unless the build generates it.
 
 from collections.abc import Iterator
 
-from pytest_reflexion.change.roles import imported_modules
+from pytest_reflexion.change.imports import imported_modules
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.rules.rule import Sighting, rule
 

@@ -11,7 +11,8 @@ Assert something about the result.
 from collections.abc import Iterator
 
 from pytest_reflexion.change.assertions import assertions
-from pytest_reflexion.change.syntax import Function, Module, calls, last_name, parameters
+from pytest_reflexion.change.module import Module
+from pytest_reflexion.change.syntax import Function, calls, last_name, parameters
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.observation import PASSED
 from pytest_reflexion.rules._edits import edited_tests

@@ -17,7 +17,8 @@ from functools import cache, partial
 from http import HTTPStatus
 
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.syntax import Function, Module, literals, shape, walk, words
+from pytest_reflexion.change.module import Module
+from pytest_reflexion.change.syntax import Function, literals, shape, walk, words
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.rules._edits import code
 from pytest_reflexion.rules._support import Support

@@ -15,16 +15,8 @@ from contextlib import suppress
 from copy import deepcopy
 
 from pytest_reflexion.change.assertions import assertions
-from pytest_reflexion.change.syntax import (
-    Function,
-    Module,
-    calls,
-    last_name,
-    literals,
-    parse,
-    shape,
-    words,
-)
+from pytest_reflexion.change.module import Module, parse
+from pytest_reflexion.change.syntax import Function, calls, last_name, literals, shape, words
 from pytest_reflexion.evidence import Evidence, Lost
 from pytest_reflexion.flags import subject
 from pytest_reflexion.observation import RAN

@@ -11,8 +11,9 @@ Give each its own name.
 import ast
 from collections.abc import Iterator
 
+from pytest_reflexion.change.module import Module, Unit
 from pytest_reflexion.change.roles import Roles
-from pytest_reflexion.change.syntax import Definition, Function, Module, Unit, shape
+from pytest_reflexion.change.syntax import Definition, Function, shape
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.rules.rule import Sighting, rule
 

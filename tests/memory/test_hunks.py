@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_reflexion.change.diff import ChangedFile
-from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.memory import hunks, standing
 from pytest_reflexion.memory.patch import Misfit, patched
 from pytest_reflexion.memory.standing import Standing

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pytest_reflexion.change.syntax import Module
+from pytest_reflexion.change.module import Module
 from pytest_reflexion.repair import definitions, edits, patches
 from tests.repair.server import edit
 from tests.run.helpers import change_in
