@@ -2,6 +2,7 @@
 
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,7 +12,7 @@ from benchmarks.projects import Project
 
 # No rule was written with these in sight.
 STRANGERS = {
-    project.name: project
+    project.name: replace(project, mypy_targets=(project.package,))
     for project in (
         Project("attrs", "26.2.0", "src/attr", "filters", requires=("--group=tests",)),
         Project(

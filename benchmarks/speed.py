@@ -6,6 +6,7 @@ from collections.abc import Callable
 from statistics import geometric_mean, median
 
 from benchmarks import projects
+from benchmarks.adoption import STRANGERS
 from benchmarks.checkout import Checkout, output
 from benchmarks.options import positive
 from benchmarks.projects import Project
@@ -68,7 +69,7 @@ def print_row(*cells: str) -> None:
 
 
 def main() -> None:
-    parser = projects.parser(__doc__)
+    parser = projects.parser(__doc__, projects.PROJECTS, projects.PROJECTS | STRANGERS)
     parser.add_argument("--rounds", type=positive, default=5, help="default: %(default)s")
     options = parser.parse_args()
     prepared = list(projects.prepared(options))
