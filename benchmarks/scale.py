@@ -27,6 +27,10 @@ COMMANDS = (
     *(("report", f"--format={kind}") for kind in ("markdown", "html", "sarif")),
     ("stats",),
     ("memory", "list"),
+    ("memory", "search", "KeyError"),
+    ("waive", "--list"),
+    ("explain", "stub"),
+    ("base",),
     ("begin", "Add a function that sums"),
 )
 

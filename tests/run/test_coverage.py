@@ -225,3 +225,27 @@ def test_measuring_touches_nothing_that_a_test_has_patched(project):
         }
     )
     project.gate().assert_complete()
+
+
+def test_code_that_runs_only_to_give_parameters_is_measured(project):
+    source = """
+        def cases():
+            yield 1
+            yield 2
+
+        def label(n):
+            return f"n{n}"
+    """
+    test = """
+        import pytest
+        from calc.cases import cases, label
+
+        def pytest_generate_tests(metafunc):
+            metafunc.parametrize("n", list(cases()), ids=label)
+
+        def test_n(n):
+            assert n in (1, 2)
+    """
+    project.write({"calc/cases.py": source, "tests/test_cases.py": test})
+    coverage = project.gate().bundle["coverage"]
+    assert (coverage["changed_covered"], coverage["changed_missed"]) == (5, 0)
