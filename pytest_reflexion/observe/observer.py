@@ -95,10 +95,6 @@ class Observer:
     def pytest_collection(self) -> None:
         if self._tracer and self.config.pluginmanager.is_registered(self._recorder):
             self._tracer.follow_children()
-            if self._tracer.slows_all_code:
-                self.config.pluginmanager.register(
-                    shutter.CollectionShutter(self.config, self._locator)
-                )
 
     # Innermost, so that a shared tracer is read before pytest-cov stops it.
     @pytest.hookimpl(wrapper=True, trylast=True)

@@ -14,35 +14,17 @@ from pytest_reflexion.observe.locator import Locator
 from pytest_reflexion.observe.tracer import Tracer
 
 _AROUND_A_TEST = ("pytest_runtest_", "pytest_fixture_", "pytest_report_", "pytest_exception_")
-_AROUND_AN_ITEM = ("pytest_pycollect_makeitem",)
 
 
-def fits(config: pytest.Config, locator: Locator, hooks: tuple[str, ...] = _AROUND_A_TEST) -> bool:
-    relay = vars(config.pluginmanager.hook)
-    callers = (caller for name, caller in relay.items() if name.startswith(hooks))
+def fits(config: pytest.Config, locator: Locator) -> bool:
+    callers = (
+        caller
+        for name, caller in vars(config.pluginmanager.hook).items()
+        if name.startswith(_AROUND_A_TEST)
+    )
     functions = (each.function for caller in callers for each in caller.get_hookimpls())
     codes = (getattr(function, "__code__", None) for function in functions)
     return not any(code and locator.relative(code.co_filename) for code in codes)
-
-
-class CollectionShutter:
-    """Making tests of an imported module runs the project's code only for their parameters."""
-
-    def __init__(self, config: pytest.Config, locator: Locator) -> None:
-        self._config, self._locator = config, locator
-        self._trace: Any = None
-        self._fits = False
-
-    def pytest_collectstart(self) -> None:
-        self._trace, self._fits = sys.gettrace(), fits(self._config, self._locator, _AROUND_AN_ITEM)
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_pycollect_makeitem(self) -> Generator[None, object, object]:
-        return (yield from _with_trace(None if self._fits else sys.gettrace()))
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_generate_tests(self) -> Generator[None, object, object]:
-        return (yield from _with_trace(self._trace))
 
 
 class Shutter:
