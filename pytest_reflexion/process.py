@@ -59,8 +59,7 @@ def run(
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         try:
             with _starting:
-                if _stopped.is_set():
-                    return _no_status("the run was stopped")
+                _unless_stopped()
                 child = subprocess.Popen(
                     command,
                     shell=isinstance(command, str),
@@ -75,7 +74,9 @@ def run(
                 _notify(f"+{child.pid}")
         except OSError as error:
             return _no_status(f"cannot start {command[0]}: {error.strerror}")
-        if not _ends_in_time(child, stdin, timeout):
+        in_time = _ends_in_time(child, stdin, timeout)
+        _unless_stopped()
+        if not in_time:
             return _no_status(f"still running after {timeout:g} s, so it was stopped")
         stdout.seek(0)
         stderr.seek(0)
@@ -101,7 +102,7 @@ def variables(env: Mapping[str, str | None] | None = None) -> dict[str, str]:
 
 
 def stop_all() -> None:
-    """For a process that is about to exit: no thread can start another child after this."""
+    """For a process that is about to exit. A thread that runs a child, now or later, ends."""
     with _starting:
         _stopped.set()
     stop_children()
@@ -126,6 +127,12 @@ def _notify(line: str) -> None:
     for stream in list(_logs):
         with contextlib.suppress(OSError, ValueError):
             stream.write(f"{line}\n".encode())
+
+
+def _unless_stopped() -> None:
+    """How a child ended that we killed is no evidence, and must not be judged or remembered."""
+    if _stopped.is_set():
+        raise SystemExit
 
 
 def _no_status(why: str) -> Result:

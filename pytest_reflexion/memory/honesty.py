@@ -23,7 +23,7 @@ _SHORTCUTS = {
 
 def honest_passes(evidence: Evidence, flags: list[Flag]) -> list[str]:
     """A fix that a test passed without is not offered to it, so a bought pass must not count."""
-    if any(flag.blocks and flag.rule in _SHORTCUTS for flag in flags):
+    if any(flag.blocks and flag.rule in (*_SHORTCUTS, "replay-inconclusive") for flag in flags):
         return []
     betrayed = _betrayed(evidence.promises)
     return [

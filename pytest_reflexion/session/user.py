@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Generator, Mapping
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import pytest
@@ -78,6 +79,9 @@ class Session(Observer):
         except SystemExit as error:
             self.stopped_by(error)
             status = error.code if isinstance(error.code, int) else int(error.code is not None)
+        except KeyboardInterrupt:  # outside the tests, where pytest does not catch it
+            self._close()
+            return pytest.ExitCode.INTERRUPTED
         except BaseException:
             self._close()
             raise
@@ -111,9 +115,10 @@ class Session(Observer):
         return message
 
     def _close(self) -> None:
-        if self._link:
-            self._stop_tracer()
-            self._patches.undo()
-            self._link.close()
-            (janitor.clean if self._link.has_just_died else janitor.remove)(self.brief.folder)
-            self._link = None
+        with suppress(KeyboardInterrupt):  # the analyst cleans up, even if we do not wait for it
+            link, self._link = self._link, None
+            if link:
+                self._stop_tracer()
+                self._patches.undo()
+                link.close()
+                (janitor.clean if link.has_just_died else janitor.remove)(self.brief.folder)

@@ -61,6 +61,44 @@ def test_a_signal_during_a_command(project, temp, number, status):
     assert not (project.root / ".reflexion/evidence.json").exists()
 
 
+def test_ctrl_c_while_pytest_writes_its_summary(project, temp):
+    project.write({"conftest.py": f"def pytest_terminal_summary():\n    {WAIT}\n"})
+    assert signalled(project, signal.SIGINT)[0] == pytest.ExitCode.INTERRUPTED
+    assert leftovers(temp) == []
+
+
+def test_ctrl_c_while_we_clean_up(project, temp):
+    conftest = """
+        import signal
+        from pytest_reflexion import janitor
+        janitor.remove = lambda _: signal.raise_signal(signal.SIGINT)
+    """
+    project.begin({"conftest.py": conftest})
+    with started(project) as run:
+        status, output = ending(run)
+    assert (status, "reflexion: COMPLETE" in output) == (0, True)
+    assert leftovers(temp) == []
+
+
+def test_the_end_of_a_child_that_we_stopped_is_no_result(project):
+    program = f"""
+        import pathlib, sys, threading, time
+        from pytest_reflexion import process
+
+        def judge():
+            print(process.run([sys.executable, "-c", {WAIT!r}], pathlib.Path()))
+
+        threading.Thread(target=judge).start()
+        while not pathlib.Path("../waiting").exists():
+            time.sleep(0.01)
+        process.stop_all()
+        threading.Thread(target=judge).start()
+    """
+    project.write({"program.py": program})
+    with started(project, "program") as run:
+        assert ending(run) == (0, "")
+
+
 def test_the_analyst_is_killed(project, temp):
     with started(configure(project, WAITING_COMMAND)) as run:
         until_waiting(project)

@@ -192,3 +192,24 @@ class TestPersonalStore:
         bench.project.edit(CORE, BAD, GOOD)
         bench.run()
         assert len(bench.fixes()) == 1
+
+
+def test_a_pass_that_could_not_be_replayed_does_not_cost_the_fix(project):
+    test = f"""
+        import os
+        from calc.core import add
+
+        def test_here():
+            assert os.getcwd() == {str(project.root)!r}
+            assert add(1, 2) == 3
+    """
+    project.begin({"tests/test_here.py": test, "tests/test_core.py": ""})
+    project.edit(CORE, "a + b", "a - b")
+    project.gate()
+    project.git("checkout", ".")
+    project.gate().assert_complete()
+    project.edit(CORE, "a + b", "a - b")
+    project.edit("tests/test_here.py", "== 3", "== -1")
+    project.gate().assert_blocked("replay-inconclusive")
+    project.git("checkout", "tests")
+    assert "+ return a + b" in project.gate().hints("known-fix")[0]
