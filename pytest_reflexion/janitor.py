@@ -33,6 +33,24 @@ def clean(workspace: Path) -> None:
     remove(workspace)
 
 
+def clear(workspace: Path) -> None:
+    """For one whose owner went at any time."""
+    (clean if _has_survivors(workspace) else remove)(workspace)
+
+
+def _has_survivors(workspace: Path) -> bool:
+    """Children hold a lock on the log for as long as they live. Another user's is not believed."""
+    if sys.platform != "win32":
+        import fcntl
+
+        with contextlib.suppress(OSError), (workspace / CHILDREN).open("rb") as log:
+            try:
+                fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return os.fstat(log.fileno()).st_uid == os.getuid()
+    return False
+
+
 def kill_group(leader: int) -> None:
     with contextlib.suppress(OSError):
         if sys.platform == "win32":

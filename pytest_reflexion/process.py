@@ -13,6 +13,9 @@ from typing import IO, NamedTuple
 
 from pytest_reflexion import janitor
 
+if sys.platform != "win32":
+    import fcntl
+
 # Git hooks and outer coverage runs export these, and they would redirect our children.
 _INHERITED = frozenset(
     {
@@ -25,6 +28,7 @@ _INHERITED = frozenset(
         "COVERAGE_PROCESS_START",
     }
 )
+_LONGEST_END = 2**20  # bytes; to split all of a flood into lines takes twenty times its size
 _running: set[subprocess.Popen[bytes]] = set()
 _logs: list[IO[bytes]] = []
 _starting = threading.Lock()
@@ -41,7 +45,8 @@ class Result(NamedTuple):
         return self.stdout.decode(errors="replace")
 
     def last_words(self, lines: int = 3) -> str:
-        said = (self.stdout + b"\n" + self.stderr).decode(errors="replace").splitlines()
+        ends = (stream[-_LONGEST_END:] for stream in (self.stdout, self.stderr))
+        said = b"\n".join(ends).decode(errors="replace").splitlines()
         return "\n".join([line[:300] for line in said if line.strip()][-lines:])
 
 
@@ -68,6 +73,7 @@ def run(
                     stdin=subprocess.PIPE,
                     stdout=stdout,
                     stderr=stderr,
+                    pass_fds=() if sys.platform == "win32" else [log.fileno() for log in _logs],
                     **janitor.APART,
                 )
                 _running.add(child)
@@ -116,6 +122,8 @@ def stop_children() -> None:
 @contextlib.contextmanager
 def logged_in(log: IO[bytes]) -> Iterator[None]:
     """Note each child there as it starts and ends, for whoever cleans up if we are killed."""
+    if sys.platform != "win32":
+        fcntl.flock(log, fcntl.LOCK_SH)  # children inherit it, and so show that they live
     _logs.append(log)
     try:
         yield

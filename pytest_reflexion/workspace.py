@@ -55,7 +55,7 @@ def sweep(parent: Path) -> None:
                 if folder.stat().st_mtime < time.time() - _SLOWEST_START:
                     folder.rmdir()  # it was never held, so it is empty, or it is not ours
             elif not folder.is_symlink() and _is_free(folder):
-                janitor.remove(folder)
+                janitor.clear(folder)
 
 
 def _is_free(folder: Path) -> bool:

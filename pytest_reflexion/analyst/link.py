@@ -14,7 +14,6 @@ from pytest_reflexion.errors import UserError
 
 class Link:
     def __init__(self) -> None:
-        self.has_just_died = self._is_awaited = False
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "pytest_reflexion.analyst"],
@@ -29,18 +28,15 @@ class Link:
 
     def send(self, message: object) -> None:
         assert self._process.stdin
-        self._is_awaited = False
         with contextlib.suppress(OSError):  # an analyst that is gone is reported on receiving
             pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
-            self._is_awaited = True
 
     def receive(self) -> Any:
         assert self._process.stdout
         try:
             answer = pickle.load(self._process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError) as error:
-            self.has_just_died = self._is_awaited
             self._log.seek(0)
             said = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise UserError(

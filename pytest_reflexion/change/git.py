@@ -14,7 +14,9 @@ Variables = dict[str, str] | None
 
 # Above the threshold a file is streamed, and not held whole. git would compress it to hash it.
 _SETTINGS: tuple[str, ...] = ("-c", "core.bigFileThreshold=4m", "-c", "pack.compression=0")
-_SETTINGS += ("-c", "core.fsmonitor=false")
+# No setting of the user's may hide an edit, nor run a hook.
+_SETTINGS += ("-c", "core.fsmonitor=false", "-c", "core.trustctime=true")
+_SETTINGS += ("-c", "core.checkStat=default", "-c", f"core.hooksPath={os.devnull}")
 
 
 class Repository:

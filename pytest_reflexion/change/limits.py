@@ -15,10 +15,17 @@ _SETTINGS = (".toml", ".ini", ".cfg", "rc", ".gitignore")
 
 
 def admit(before: Tree, after: Tree) -> None:
-    """Refuse a change that is too large to judge, and leave the largest of its data unread."""
+    """Refuse a change that cannot be read in full, and leave the largest of its data unread."""
     paths = before.differences(after)
     if len(paths) > MOST_FILES:
         raise _refusal(f"{len(paths):,} files", f"{MOST_FILES:,}", paths)
+    for path in sorted(paths & after.absent):
+        if path.endswith(_CODE + _SETTINGS):
+            raise UserError(
+                f"the change touches {path}, which this sparse checkout leaves out. "
+                "Add its folder with `git sparse-checkout add`."
+            )
+        before.unread.add(path)
     code = after.sizes(path for path in paths if path.endswith(_CODE))
     if (size := sum(code.values())) > MOST_CODE:
         raise _refusal(f"{size >> 20} MiB of Python", f"{MOST_CODE >> 20} MiB", code)

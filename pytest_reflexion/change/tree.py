@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.change.module import LARGE_FILE, Module
+from pytest_reflexion.errors import UserError
 from pytest_reflexion.state import FOLDER, TEAM_FOLDER
 
 _WORTH_REMEMBERING = 2**15  # bytes; a smaller file is hashed as quickly as its hash is looked up
@@ -42,6 +43,7 @@ class Tree:
     commit: str | None = None  # None: the files are on disk
     untracked: frozenset[str] = frozenset()
     submodules: frozenset[str] = frozenset()
+    absent: frozenset[str] = frozenset()  # left out of a sparse checkout
     unread: set[str] = field(default_factory=set)  # data that counts as having no text
     taken: float = field(default_factory=time.time)
     _contents: dict[str, bytes] = field(default_factory=dict)
@@ -85,9 +87,17 @@ class Tree:
         wanted = [path for path in paths if path in self.blobs and path not in self._contents]
         if self.commit:
             found = self.repository.blobs(self.blobs[path] for path in wanted)
-            self._contents |= {path: found.get(self.blobs[path], b"") for path in wanted}
+            for path in wanted:
+                content = found.get(self.blobs[path])
+                self._contents[path] = self._lacking(path) if content is None else content
         else:
             self._contents |= {path: _read(self.repository.root / path) for path in wanted}
+
+    def _lacking(self, path: str) -> bytes:
+        """Taken for empty, a test that git has lost would promise nothing."""
+        if path in self.submodules:
+            return b""
+        raise UserError(f"git cannot read {path} as it was committed. Run `git fsck`.")
 
     def read(self, path: str) -> bytes:
         self.load([path])
@@ -141,7 +151,7 @@ def committed(repository: Repository, commit: str | None) -> Tree:
 
 def working(repository: Repository) -> Tree:
     """Tracked and untracked files that git does not ignore, staged or not."""
-    blobs, doubtful, untracked, taken = {}, set(), set(), time.time()
+    blobs, doubtful, untracked, absent, taken = {}, set(), set(), set(), time.time()
     excludes = (f"--exclude={pattern}" for pattern in CLUTTER)
     listing = ("ls-files", "-z", "-v", "--stage", "-m", "-o", "--exclude-standard", *excludes)
     for record in repository.records(*listing):
@@ -151,8 +161,9 @@ def working(repository: Repository) -> Tree:
         about, _, path = record.partition("\t")
         tag, mode, blobs[path], _ = about.split()
         # Any other tag is an edit, or a mark that tells git not to look for one.
-        sparse = tag in "Ss" and not os.path.lexists(repository.root / path)
-        if mode == SUBMODULE or not (tag == "H" or sparse):
+        if tag in "Ss" and not os.path.lexists(repository.root / path):
+            absent.add(path)
+        elif mode == SUBMODULE or tag != "H":
             doubtful.add(path)
     environments = tuple(
         path.removesuffix("pyvenv.cfg") for path in untracked if path.endswith("/pyvenv.cfg")
@@ -165,7 +176,8 @@ def working(repository: Repository) -> Tree:
         else:
             blobs.pop(path, None)
     blobs = {path: blob for path, blob in blobs.items() if _is_judged(path)}
-    return Tree(repository, blobs, None, frozenset(untracked & blobs.keys()), taken=taken)
+    unknown_to_git = frozenset(untracked & blobs.keys())
+    return Tree(repository, blobs, None, unknown_to_git, absent=frozenset(absent), taken=taken)
 
 
 def _is_judged(path: str) -> bool:

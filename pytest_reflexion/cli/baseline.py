@@ -25,14 +25,20 @@ def main(options: argparse.Namespace) -> int:
         raise UserError(f"there is {base.name}, so there is no base to measure. Commit first.")
     say(f"Running the tests of {base.name} at {base.commit[:7]} in a scratch tree...")
     suite = opening.settings_for(change).in_force.suite
+    analysis = Analysis(change)
     with workspace.temporary() as folder:
         nothing = Invocation([], [])
         runner = Runner(change, Observation(), nothing, Path.cwd(), folder, suite)
         try:
-            total = measuring.baseline(Analysis(change), change, runner)
+            total = measuring.baseline(analysis, change, runner)
         except NoReplay as error:
             raise UserError(
                 f"the base could not be measured: {error}. Check that its tests can run here."
             ) from error
+    if analysis.baseline(change.before.hash()) != total:
+        raise UserError(
+            f"coverage on the base is {total:.1f}%, but that could not be saved in "
+            f"{repository.state.folder}. Allow it, or free some space."
+        )
     say(f"Coverage on the base is {total:.1f}%. Runs against it now show the change from that.")
     return 0

@@ -32,6 +32,8 @@ def given_text(words: list[str], longest: int) -> str:
     """From the command line, or from stdin for `-`."""
     if words != ["-"]:
         return " ".join(words)
+    if not sys.stdin:
+        raise UserError("`-` reads the text from standard input, which is closed.")
     text = sys.stdin.buffer.read(4 * longest + 4).decode("utf-8-sig", "replace")
     if len(text) > longest:
         raise UserError(

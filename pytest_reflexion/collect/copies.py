@@ -42,8 +42,14 @@ def executed(change: Change, run: Observation) -> dict[str, set[int]]:
     lines: dict[str, set[int]] = {}
     for (path, file), numbers in run.lines.executed.items() if run.lines else ():
         if path in change.after and not _differs(change, path, file):
-            lines.setdefault(path, set()).update(numbers)
+            for name in (path, *_linked_to(change.repository.root, path)):
+                lines.setdefault(name, set()).update(numbers)
     return lines
+
+
+def _linked_to(root: Path, path: str) -> Iterator[str]:
+    if (root / path).is_symlink() and (real := (root / path).resolve()).is_relative_to(root):
+        yield real.relative_to(root).as_posix()
 
 
 def _stale_data(change: Change, run: Observation) -> Iterator[tuple[str, str]]:

@@ -13,6 +13,8 @@ from pytest_reflexion.replay.runner import NoReplay, Runner
 def judge(
     change: Change, run: Observation, typed: Invocation, start: Path, runner: Runner, exactly: bool
 ) -> Partial | None:
+    if absent := _not_checked_out(change):
+        return Partial(f"the sparse checkout, which lacks {absent},", [])
     paths = [path for path in run.paths if path in typed.others]
     left_out = sorted(run.ids(LEFT_OUT))
     narrow = not covers_the_suite(change, paths, start)
@@ -39,6 +41,14 @@ def judge_union(run: Observation, runner: Runner) -> Partial | None:
         return _shortfall(runner.collect_suite(), run, "the parts")
     except NoReplay as error:
         return Partial(f"the suite could not be collected here ({error}); the parts may have", [])
+
+
+def _not_checked_out(change: Change) -> str | None:
+    """One of the suite's files that is not on disk."""
+    project = Path(change.project)
+    wanted = [project / path for path in change.configs("pytest")[1].items("testpaths")]
+    tests = sorted(filter(change.roles.looks_like_test_module, change.after.absent))
+    return next((t for t in tests if any(map(Path(t).is_relative_to, wanted or [project]))), None)
 
 
 def _shortfall(whole: Observation, run: Observation, cause: str) -> Partial | None:

@@ -1,6 +1,7 @@
 """ruff, on the changed files."""
 
 import json
+import os
 import posixpath
 import re
 import sys
@@ -123,12 +124,17 @@ def _version() -> int:
     return Path(_binary()).stat().st_mtime_ns
 
 
+def _path(named: str, root: Path) -> str:
+    """ruff takes a name's bytes for UTF-8, whatever the locale."""
+    return (root / os.fsdecode(str.encode(named))).relative_to(root).as_posix()
+
+
 def _read(answer: process.Result, change: Change) -> list[Finding]:
     root = change.repository.root
     try:
         findings = [
             Finding(
-                (root / entry["filename"]).relative_to(root).as_posix(),
+                _path(entry["filename"], root),
                 (entry["location"] or {}).get("row", 1),
                 entry["code"] or entry.get("name") or "invalid-syntax",
                 redact(entry["message"]),

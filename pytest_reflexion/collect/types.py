@@ -232,8 +232,8 @@ def _run(job: _Job, targets: list[str], root: Path, cache: Path, timeout: float)
 def _parse(line: str) -> tuple[str, int, str, str, str] | None:
     try:
         entry = json.loads(line)
-        code = entry["code"] or "misc"
-        return entry["file"], int(entry["line"]), entry["severity"], entry["message"], code
+        file, message = map(str.strip, (entry["file"], entry["message"]))  # or they are not text
+        return file, int(entry["line"]), entry["severity"], message, entry["code"] or "misc"
     except (ValueError, KeyError, TypeError):
         # Some fatal errors are printed as text whatever the format.
         plain = re.match(r"(.+?\.pyi?):(?:(\d+):)?(?:\d+:)* error: (.*)", line)

@@ -1,6 +1,8 @@
 """Put a fix in place: wholly or not at all, and only inside the repository."""
 
+import io
 import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +15,7 @@ from pytest_reflexion.memory.records import Cure, Hunk
 from pytest_reflexion.memory.standing import Standing
 from pytest_reflexion.state import FOLDER, TEAM_FOLDER
 
+_LINE_END = re.compile(r"\r\n?|\n")
 Files = dict[str, bytes | None]  # the new contents; None deletes
 
 
@@ -116,10 +119,10 @@ def _new_content(path: str, edits: list[Hunk], tree: Tree) -> bytes | None:
 
 def patched(path: str, text: str, edits: list[Hunk]) -> str:
     """Every line that stays keeps its own line ending."""
-    newline = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
-    lacking = newline if text and not text.endswith("\n") else ""
-    module = Module(path, text)
-    lines = [f"{line}\n" for line in (text + lacking).split("\n")[:-1]]
+    newline = max(("\n", "\r\n", "\r"), key=_LINE_END.findall(text).count)
+    lacking = newline if text and not text.endswith(("\n", "\r")) else ""
+    module = Module(path, _LINE_END.sub("\n", text))
+    lines = io.StringIO(text + lacking, newline="").readlines()
     spans = [(_span(hunk, module), hunk) for hunk in edits]
     result, done = [], 0
     for span, hunk in sorted(spans, key=lambda pair: (pair[0].start, pair[0].stop)):

@@ -59,6 +59,9 @@ class Recorded(tree.Tree):
             return False
         return not self.module(path).text
 
+    def _lacking(self, path: str) -> bytes:
+        return b""  # it was never committed
+
     def _text(self, path: str) -> str:
         withheld = path in self.unread or _PRIVATE.fullmatch(posixpath.basename(path))
         content = b"" if withheld else self.read(path)

@@ -9,7 +9,7 @@ from pytest_reflexion.change.module import Module
 from pytest_reflexion.evidence import Lost, Promises, Witness
 from pytest_reflexion.observation import FAILED, PASSED, RAN, Failure, Observation, function_of
 from pytest_reflexion.observe.brief import Selection, functions_of
-from pytest_reflexion.replay import doctests
+from pytest_reflexion.replay import doctests, scratch
 from pytest_reflexion.replay.affected import Affected, affected, settings_changed
 from pytest_reflexion.replay.rewrite import old_form
 from pytest_reflexion.replay.runner import NoReplay, Runner
@@ -153,9 +153,12 @@ class Inquiry:
         overlay: dict[str, bytes | None] = {
             f.new_path: None for f in change.test_side if f.new_path
         }
+        data = [f.old_path for f in change.test_side if f.old_path and not f.is_python]
+        converted = scratch.as_checked_out(change.before, data)
         for file in change.test_side:
             if file.old_path:
-                overlay[file.old_path] = old_form(file, change)
+                content = converted.get(file.old_path) or change.before.read(file.old_path)
+                overlay[file.old_path] = old_form(file, content, change)
                 # Tests inside a package that was renamed cannot stay behind without it.
                 package = file.old.path.partition("/tests/")[0] + "/__init__.py"
                 if package in change.before and package not in change.after:

@@ -23,9 +23,8 @@ def renamed_text(text: str, renames: Renames) -> str:
     return re.sub(r"\w+(?:\.\w+)*", follow, text)
 
 
-def old_form(file: ChangedFile, change: Change) -> bytes:
+def old_form(file: ChangedFile, content: bytes, change: Change) -> bytes:
     """The base's version of a test-side file, as its author would write it today."""
-    content = change.before.read(file.old.path)
     if not change.renames or not file.old.text:
         return content
     if not file.is_python:

@@ -110,7 +110,8 @@ class Runner:
         cwd = brief.root / self._change.project
         command = [sys.executable, "-m", "pytest", "-p", "reflexion", *options, *self.suite]
         command += ["-q", "--tb=no", "--maxfail=0", "--continue-on-collection-errors"]
-        command += [f"--rootdir={cwd}", f"--basetemp={brief.folder / 'tmp'}"]
+        # As a dot, since pytest would expand a `$NAME` in the path.
+        command += ["--rootdir=.", f"--basetemp={brief.folder / 'tmp'}"]
 
         variables = {**env, CHILD_VARIABLE: brief.save(), "PYTEST_ADDOPTS": None}
         with progress.step(

@@ -4,12 +4,12 @@ import os
 import posixpath
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pytest_reflexion import process
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.change.tree import CLUTTER, Tree
 
@@ -33,10 +33,10 @@ def prepare(tree: Tree, root: Path, *, history: bool = True) -> None:
     repository = tree.repository
     root.mkdir(parents=True)
     if head := history and repository.exists and (tree.commit or repository.commit("HEAD")):
-        clone = ["git", "clone", "-q", "--shared", "--no-checkout", "--template="]
-        process.run([*clone, str(repository.root), str(root)], root)
-        process.run(["git", "update-ref", "--no-deref", "HEAD", head], root)
-        process.run(["git", "read-tree", head], root)
+        clone = ("clone", "-q", "--shared", "--no-checkout", "--template=")
+        repository.run(*clone, str(repository.root), str(root))
+        repository.run("-C", str(root), "update-ref", "--no-deref", "HEAD", head)
+        repository.run("-C", str(root), "read-tree", head)
     if tree.commit:
         export(tree, root)
     else:
@@ -53,12 +53,27 @@ def prepare(tree: Tree, root: Path, *, history: bool = True) -> None:
 def export(tree: Tree, root: Path) -> None:
     """Write out a commit. `git archive` would drop the files marked export-ignore."""
     root.mkdir(parents=True, exist_ok=True)
+    _check_out(tree, root, "--all")
+    for path in tree.submodules:
+        _copy(tree.repository.root, path, root)
+
+
+def as_checked_out(tree: Tree, paths: list[str]) -> dict[str, bytes]:
+    """A commit's files as tests meet them: with their line endings, and out of Git LFS."""
+    if not paths:
+        return {}
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder, "tree")
+        _check_out(tree, root, "--stdin", "-z", stdin=os.fsencode("\0".join(paths)))
+        files = {path: root / path for path in paths}
+        return {p: f.read_bytes() for p, f in files.items() if f.is_file() and not f.is_symlink()}
+
+
+def _check_out(tree: Tree, root: Path, *which: str, stdin: bytes = b"") -> None:
     if tree.commit:
-        repository, index = tree.repository, {"GIT_INDEX_FILE": f"{root}.index"}
-        repository.output("read-tree", tree.commit, env=index)
-        repository.output("checkout-index", "-a", "-f", f"--prefix={root}{os.sep}", env=index)
-        for path in tree.submodules:
-            _copy(repository.root, path, root)
+        git, index = tree.repository.output, {"GIT_INDEX_FILE": f"{root}.index"}
+        git("read-tree", tree.commit, env=index)
+        git("checkout-index", "-f", f"--prefix={root}{os.sep}", *which, stdin=stdin, env=index)
 
 
 def copy_ignored(repository: Repository, root: Path) -> None:

@@ -1,4 +1,4 @@
-"""The command line or the environment left tests out.
+"""The command line, the environment or a sparse checkout left tests out.
 
 A verdict is about the whole suite. Paths and options that leave nothing out are fine.
 

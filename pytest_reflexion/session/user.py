@@ -121,4 +121,4 @@ class Session(Observer):
                 self._stop_tracer()
                 self._patches.undo()
                 link.close()
-                (janitor.clean if link.has_just_died else janitor.remove)(self.brief.folder)
+                janitor.clear(self.brief.folder)

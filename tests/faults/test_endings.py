@@ -110,6 +110,40 @@ def test_the_analyst_is_killed(project, temp):
     assert eventually(lambda: not leftovers(temp)), leftovers(temp)
 
 
+def test_the_analyst_is_killed_while_a_checker_hangs_and_the_tests_go_on(project, temp):
+    test = """
+        import os, time
+
+        def test_waits():
+            while not os.path.exists("../killed"):
+                time.sleep(0.01)
+    """
+    settings = '[tool.mypy]\nplugins = ["hangs.py"]\n[tool.pytest.ini_options]\npythonpath = ["."]'
+    project.begin({"pyproject.toml": settings, "hangs.py": WAIT, "tests/test_waits.py": test})
+    project.write({"calc/more.py": "MORE = 1\n"})
+    with started(project) as run:
+        until_waiting(project)
+        (analyst,) = [pid for pid, line in running(temp).items() if b".analyst" in line]
+        os.kill(analyst, signal.SIGKILL)
+        assert eventually(lambda: analyst not in running(temp))
+        (project.root.parent / "killed").touch()
+        assert ending(run)[0] == 1
+    assert eventually(lambda: not leftovers(temp)), leftovers(temp)
+
+
+def test_the_next_run_stops_a_command_that_outlived_a_killed_one(project, temp):
+    with started(configure(project, WAITING_COMMAND)):
+        until_waiting(project)
+        ours = [pid for pid, line in running(temp).items() if b"reflexion" in line]
+        for number in (signal.SIGSTOP, signal.SIGKILL):
+            for pid in ours:
+                os.kill(pid, number)
+    assert eventually(lambda: not running(temp).keys() & ours) and running(temp)
+    project.edit("pyproject.toml", WAITING_COMMAND, "")
+    project.begin().gate().assert_complete()
+    assert eventually(lambda: not leftovers(temp)), leftovers(temp)
+
+
 def test_the_pytest_that_verify_starts_ends_with_it(project, temp):
     project.write({"tests/test_waits.py": f"def test_waits():\n    {WAIT}\n"})
     with started(project, "pytest_reflexion", "verify", "--run"):

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 
 import pytest
 
@@ -47,6 +48,18 @@ def test_the_files_count_and_not_the_index(project):
 def test_git_cannot_be_told_to_overlook_an_edit(project, mark):
     project.git("update-index", mark, "calc/core.py")
     break_add(project)
+    assert changed(project) == ["calc/core.py"]
+
+
+def test_an_edit_is_seen_where_git_is_told_to_trust_less(project):
+    project.git("config", "core.trustctime", "false")
+    project.git("config", "core.checkStat", "minimal")
+    file = project.root / "calc/core.py"
+    os.utime(file, (1e9, 1e9))
+    project.git("status")
+    time.sleep(1.1)  # git compares whole seconds
+    break_add(project)
+    os.utime(file, (1e9, 1e9))
     assert changed(project) == ["calc/core.py"]
 
 
