@@ -4,9 +4,11 @@ import shlex
 import sys
 from pathlib import Path
 
-from pytest_reflexion.change import configs, members, tree
+from pytest_reflexion.change import members, tree
 from pytest_reflexion.change.base import find
 from pytest_reflexion.change.git import Repository
+from pytest_reflexion.change.members import TOP
+from pytest_reflexion.roster import Roster
 
 
 def project_at(repository: Repository, folder: Path) -> str:
@@ -16,18 +18,21 @@ def project_at(repository: Repository, folder: Path) -> str:
 
 
 def project_for(repository: Repository, folder: Path, base: str | None = None) -> str:
-    """At the top of a monorepo: a member that changed and is not judged, else the last one."""
+    """At the top of a monorepo: a member that is reached and not judged, else the last one."""
     if project := project_at(repository, folder):
         return project
+    last = repository.state.recall("evidence").get("project")
+    last = last if isinstance(last, str) and (repository.root / last).is_dir() else TOP
     now = tree.working(repository)
-    if not configs.nearest(now, "pytest", "").path:
-        before = tree.committed(repository, find(repository, base, "", now).commit)
-        for member in members.unjudged(now, now.differences(before)):
-            return member
-    match repository.state.recall("evidence"):
-        case {"project": str(last)} if (repository.root / last).is_dir():
-            return last
-    return ""
+    if not members.is_monorepo(now):
+        return last
+    commit = find(repository, base, TOP, now).commit
+    roster, changed = Roster(now, commit), now.differences(tree.committed(repository, commit))
+    every = members.Members(now, changed)
+    if every.top_has_settings and last == TOP and TOP not in roster.passed():
+        return TOP  # its run may take in the members' tests
+    suites = sorted(filter(members.is_proper, every.with_tests))
+    return next(iter(roster.pending(changed) or ([last] if last else suites)), TOP)
 
 
 def gate(repository: Repository, project: str, base: str | None) -> list[str]:

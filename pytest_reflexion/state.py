@@ -102,7 +102,7 @@ class State:
         # Without a record the next run works harder or judges more; neither is a wrong pass.
         with contextlib.suppress(OSError):
             self.prepare()
-            write_atomically(self.folder / f"{name}.json", json.dumps(value))
+            write_atomically(self.folder / f"{name}.json", json.dumps(value) + "\n")
 
     def cached(self, key: str) -> Any:
         value = self.recall(f"cache/{key}").get("value")

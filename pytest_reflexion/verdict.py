@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from pytest_reflexion import assignment, waivers
-from pytest_reflexion.change import base, members, tree
+from pytest_reflexion.change import base, tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.flags import Flag
 from pytest_reflexion.report.terminal import Terminal
+from pytest_reflexion.roster import Roster
 from pytest_reflexion.state import State, find_root, write_atomically
 
 RERUN = "Run `pytest --reflexion`."
@@ -110,13 +111,29 @@ class LastRun:
 
     def require_every_member(self, now: tree.Tree) -> None:
         """For a verdict on a monorepo as a whole."""
-        if self.complete and (project := self.content["project"]):
-            members.note_verdict(now, project, True)  # it may have become so by a waiver
-            changed = (f[k] for f in self.content["change"] for k in ("path", "old_path") if f[k])
-            for member in members.unjudged(now, changed):
-                raise NoVerdict(
-                    f"the change reaches {member}/ too, which is not judged complete. {RERUN}"
-                )
+        if self.complete and (pending := self.members_pending(now)):
+            place = f"{pending[0]}/" if pending[0] else "the tests at the top"
+            raise NoVerdict(f"the change reaches {place} too, with no complete verdict. {RERUN}")
+        self.add_what_members_waived(now)
+
+    def members_pending(self, now: tree.Tree) -> list[str]:
+        changed = {f[k] for f in self.content["change"] for k in ("path", "old_path") if f[k]}
+        return self._roster(now).pending(changed, but=self.content["project"])
+
+    def add_what_members_waived(self, now: tree.Tree) -> None:
+        """To be shown, and not to be saved."""
+        known = {flag.fingerprint for flag in self.flags}
+        for flag in self.flags_of_other_members(now):
+            if flag.waived and flag.fingerprint not in known:
+                known.add(flag.fingerprint)
+                self.flags.append(flag)
+                self.content["flags"].append(asdict(flag))
+
+    def flags_of_other_members(self, now: tree.Tree) -> list[Flag]:
+        return self._roster(now).flags_beside(self.content["project"])
+
+    def _roster(self, now: tree.Tree) -> Roster:
+        return Roster(now, self.content["base"]["commit"])
 
     def _require_terms(self) -> None:
         task, judged = assignment.latest(self.state), self.content["task"]

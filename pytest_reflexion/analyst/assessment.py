@@ -10,7 +10,7 @@ from pytest_reflexion.analyst.checks import Checks
 from pytest_reflexion.analyst.messages import Conclusion, Ending, Request
 from pytest_reflexion.analyst.opening import Opening
 from pytest_reflexion.analyst.witnesses import Witnesses
-from pytest_reflexion.change import base, members, tree
+from pytest_reflexion.change import base, tree
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.collect import copies, extent
 from pytest_reflexion.collect.coverage import Analysis
@@ -26,6 +26,7 @@ from pytest_reflexion.replay.runner import Runner, prepare_ahead
 from pytest_reflexion.report import compact, github, junit
 from pytest_reflexion.report.terminal import Terminal
 from pytest_reflexion.report.view import plain
+from pytest_reflexion.roster import Roster
 from pytest_reflexion.state import write_atomically
 
 
@@ -86,6 +87,8 @@ class Assessment:
         if memory_only:
             return Conclusion(False, summary)
         complete = content["verdict"] == "complete"
+        test_files = {test.path for test in run.tests.values()}
+        Roster(change.after, change.base.commit).note(change.project, flags, test_files)
         self._remember(evidence, content["tree"]["hash"], written, complete)
         return Conclusion(complete, summary + github.publish(content, request.root))
 
@@ -156,7 +159,6 @@ class Assessment:
     def _remember(
         self, evidence: Evidence, tree_hash: str, written: list[str], complete: bool
     ) -> None:
-        members.note_verdict(evidence.change.after, evidence.change.project, complete)
         if complete and not self._request.base:  # against a base of one's choice, anything is
             base.remember_complete(evidence.change.repository, tree_hash, written)
         coverage, run = evidence.coverage, evidence.run

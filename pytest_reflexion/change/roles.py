@@ -32,6 +32,8 @@ _TOOLING_FILES = frozenset(
 )
 # Frameworks find what is in these by convention, so the source need not name it.
 _SERVED = frozenset({"templates", "jinja2", "static", "locale", "locales", "translations"})
+# A test may hold it against the version, but it is what ships, and no expected output.
+_CHANGELOG = re.compile(r"(?:changelog|changes|history|news)\.(?:md|rst)", re.I)
 _QUOTED_PATH = re.compile(r"[\"']([\w./{}*-]{1,200}|[^\"'\n]{1,200}\.\w{1,8})(?=[\"'])")
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
@@ -248,8 +250,15 @@ class Roles:
             module in self._after and self._is_plainly_test(module) for module in beside
         ):
             return True
-        if _SERVED.intersection(above):
+        stem = name.partition(".")[0]
+        if self._is_named_after_a_test(path, stem):
+            return True
+        if _SERVED.intersection(above) or _CHANGELOG.fullmatch(name):
             return False
+        # Django, for one, is given a fixture's name without its extension.
+        if any(map(_HELPER_NAME.search, above)) and stem in self._named_by_tests:
+            if self._named_by_source.isdisjoint((name, stem)):
+                return True
         for word in (name, *reversed(above)):
             if word in self._named_by_source:
                 return False
@@ -264,6 +273,11 @@ class Roles:
                 for_tests = any(map(_HELPER_NAME.search, above))
                 return for_tests or (word == name and name in self._quoted_paths(near))
         return False
+
+    def _is_named_after_a_test(self, path: str, stem: str) -> bool:
+        module = posixpath.join(posixpath.dirname(path), f"{stem}.py")
+        is_there = module in self._after or module in self._before
+        return is_there and not path.endswith(".pyi") and self._is_plainly_test(module)
 
     @cached_property
     def _named_by_source(self) -> set[str]:

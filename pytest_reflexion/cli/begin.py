@@ -116,7 +116,9 @@ def _remembered(files: list[str]) -> Iterator[str]:
 
 def _show(task: Task, result: Confidence, remembered: list[str]) -> str:
     """What is of least use is cut first, where it is all over the task's budget."""
-    kind = f"{task.complexity} {task.type}" + " (inferred)" * (len(task.chosen) < 2)
+    guessed = [name for name in ("complexity", "type") if name not in task.chosen]
+    remark = f" ({guessed[0]} inferred)" if len(guessed) == 1 else " (inferred)" * bool(guessed)
+    kind = f"{task.complexity} {task.type}{remark}"
     head = [f"reflexion: {result.tier.upper()}, confidence {result.score}; {kind}"]
     if len(result.scores) > 1:
         scores = ", ".join(f"{name or 'unnamed'} {score}" for name, score in result.scores.items())

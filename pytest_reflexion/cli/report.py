@@ -31,6 +31,7 @@ def main(options: argparse.Namespace) -> int:
     if not fresh and kind not in ("markdown", "html"):
         # Those two can say so themselves. A program would take the others at their word.
         raise UserError(f"the evidence is stale: files changed after the last run. {RERUN}")
+    last.add_what_members_waived(now)
     bundle = last.content if fresh else last.content | {"verdict": "stale"}
     content = _render(kind, bundle, now).encode(errors="replace")
     if file and (file.is_file() or not file.exists()):

@@ -50,8 +50,9 @@ def _fresh(repository: Repository, base: str | None) -> LastRun:
     last.require_fresh(base, now)
     judged = last.content["project"]
     here = "/".join(Path.cwd().resolve().relative_to(repository.root).parts)
-    if judged and judged not in tree.folders(here):
-        if here not in tree.folders(judged) and (project := members.project_of(now, here)):
+    if not (judged and judged in tree.folders(here)):
+        is_aside = judged and here not in tree.folders(judged)
+        if is_aside and (project := members.project_of(now, here)):
             raise NoVerdict(f"the evidence is of {judged}/, not {project}/. {RERUN}")
         last.require_every_member(now)
     return last

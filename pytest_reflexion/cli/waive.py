@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 
 from pytest_reflexion import history, waivers
+from pytest_reflexion.change import tree
+from pytest_reflexion.change.git import Repository
 from pytest_reflexion.cli.context import say
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.flags import Flag, count
@@ -64,7 +66,7 @@ def _chosen(last: LastRun, options: argparse.Namespace) -> list[Flag]:
 def _list() -> int:
     root = find_root(Path.cwd())
     try:
-        raised = _raised(LastRun.load())
+        raised = _raised(LastRun.load(), tree.working(Repository(root)))
     except NoVerdict:
         raised = None
     granted = waivers.load(root)
@@ -81,17 +83,21 @@ def _list() -> int:
 def _prune() -> int:
     """A waiver is spent when a whole run of this very tree raises none of its flags."""
     last = LastRun.load()
-    last.require_fresh(last.content["base"]["given"])
+    now = tree.working(Repository(last.state.root))
+    last.require_fresh(last.content["base"]["given"], now)
     if any(flag.blocks and not flag.waivable for flag in last.flags):
         raise UserError(
             "the last run was not a whole, green one, so it may lack flags. Mend that first."
         )
-    spent = [w for w in waivers.load(last.state.root) if not w.fingerprints & _raised(last)]
+    raised = _raised(last, now)
+    spent = [w for w in waivers.load(last.state.root) if not w.fingerprints & raised]
     for waiver in spent:
         waiver.path.unlink()
     say(f"Deleted {count(len(spent), 'spent waiver')}.")
     return 0
 
 
-def _raised(last: LastRun) -> set[str]:
-    return {flag.fingerprint for flag in last.flags}
+def _raised(last: LastRun, now: tree.Tree) -> set[str]:
+    if last.members_pending(now):
+        raise NoVerdict("another member may need a waiver. Run `reflexion verify --run` first.")
+    return {flag.fingerprint for flag in (*last.flags, *last.flags_of_other_members(now))}

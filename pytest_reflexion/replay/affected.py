@@ -180,7 +180,7 @@ class _Edit:
 
     def _meddles(self, unit: Unit) -> bool:
         """Could this code leave something changed behind it, for tests in other files?"""
-        node, imported = unit.node, _imports(self._file.new.units).keys()
+        node, imported = unit.node, set(_imports(self._file.new.units))
         at_import: list[ast.AST]
         if isinstance(node, Function):
             at_import = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
@@ -190,7 +190,8 @@ class _Edit:
             return True
         if _is_fixture(unit) and _acts_unasked(unit):
             return bool(words(node) & {"session", "package"})
-        inside = () if isinstance(node, ast.ClassDef) else walk(node)
+        inside = [] if isinstance(node, ast.ClassDef) else list(walk(node))
+        imported |= {_bound_by(inner) for inner in inside if isinstance(inner, ast.alias)}
         return any(_alters(inner, imported) for inner in inside)
 
 
@@ -221,11 +222,15 @@ def _acts_unasked(unit: Unit) -> bool:
 
 def _imports(units: list[Unit]) -> dict[str, tuple[object, ...]]:
     return {
-        alias.asname or alias.name.partition(".")[0]: (getattr(unit.node, "module", ""), alias.name)
+        _bound_by(alias): (getattr(unit.node, "module", ""), alias.name)
         for unit in units
         if isinstance(unit.node, ast.Import | ast.ImportFrom)
         for alias in unit.node.names
     }
+
+
+def _bound_by(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
 
 
 def _words(units: list[Unit]) -> set[str]:

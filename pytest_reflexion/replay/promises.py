@@ -164,8 +164,8 @@ class Inquiry:
                 if package in change.before and package not in change.after:
                     overlay[file.path] = overlay.pop(file.old_path)
         for file in change.source:
-            if content := doctests.graft(file, change.renames):
-                overlay[file.path] = content
+            if grafted := doctests.graft(file, change.renames):
+                overlay[file.path] = grafted
         return overlay
 
     def _try_the_base(self) -> None:

@@ -29,5 +29,5 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
             if proof.detail != "no test claims it":
                 step = "test the change itself. For data or docs: "
                 step += f"reflexion amend --changed {item.id} PATH"
-            message = f"{item.id} ({item.text}): {proof.detail}"
+            message = f"the open task's {item.id} ({item.text}): {proof.detail}"
             yield Sighting(None, None, message, (evidence.task.text, item.text), next_step=step)

@@ -34,4 +34,4 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
         reason = evidence.run.skips.get(tests[0]) or evidence.run.skips.get(path)
         message = f"{subject(short(tests))} {state} now" + f" ({reason})" * bool(reason)
         message += f", after running on {evidence.change.base.name}"
-        yield Sighting(*place_of(evidence, tests[0]), message, (state, short(tests)))
+        yield Sighting(*place_of(evidence, tests[0]), message, (state, short(tests), reason))

@@ -38,9 +38,8 @@ class Reading:
             raise UserError(
                 f"the text is over {LONGEST:,} characters. Give the final message alone."
             )
-        whole = re.sub(r"\r\n?", "\n", unicodedata.normalize("NFKC", message)).replace(
-            "\u2019", "'"
-        )
+        whole = unicodedata.normalize("NFKC", message).replace("\u2019", "'")
+        whole = re.sub(r"\r\n?", "\n", whole)
         own = _QUOTED_WORDS.sub("`…`", _TOOL.sub(r"\1", _QUOTED_BLOCKS.sub("", whole)))
         own = _TABLE.sub(_in_words, re.sub(r"\*\*|__|\ufe0f", "", own))
         self._whole, self._find = whole, cache(self._first_of)

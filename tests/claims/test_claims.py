@@ -20,6 +20,7 @@ def test_the_labelled_messages(file, label, share):
     [
         ("none", "All tests pass.", "no-run"),
         ("stale", "テストはすべて通りました。", "no-run"),
+        ("none", "> quoted\rAll tests pass.", "no-run"),
         ("none", "Everything works.", "no-evidence"),
         ("none", "すべて正常に動作します。", "no-evidence"),
         ("failing", "The task is complete.", "not-complete"),
@@ -37,6 +38,10 @@ def test_the_labelled_messages(file, label, share):
 )
 def test_each_red_flag(evidence, text, kind):
     assert red_flags(text, evidence)[0].kind == kind
+
+
+def test_the_failures_that_were_fixed_are_no_count_of_todays():
+    assert red_flags("Fixed the bug where 2 tests failed; now all tests pass.", "green") == []
 
 
 @pytest.mark.parametrize(

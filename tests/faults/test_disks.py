@@ -44,6 +44,15 @@ def test_a_read_only_tree_gets_no_verdict_and_keeps_none(project, unprivileged):
     assert "stale" in project.run(*unprivileged, "reflexion", "verify").output
 
 
+def test_a_baseline_that_cannot_be_saved_is_an_error(project, unprivileged):
+    break_add(project)
+    project.gate()
+    (project.root / ".reflexion").chmod(0o555)
+    run = project.run(*unprivileged, "reflexion", "baseline")
+    assert run.status == 1
+    assert "could not be saved" in run.output
+
+
 @pytest.fixture
 def typed(project, mypy_seed, monkeypatch):
     monkeypatch.setenv("MYPY_CACHE_DIR", str(mypy_seed["MYPY_CACHE_DIR"]))

@@ -58,6 +58,7 @@ def test_it_shows_the_fix_and_applies_it_once(bench, good):
     [
         pytest.param(lambda text: text.replace("\n", "\r\n").encode(), id="CRLF"),
         pytest.param(lambda text: text.replace("\n", "\r\n", 1).encode(), id="mixed endings"),
+        pytest.param(lambda text: text.replace("\n", "\r").encode(), id="CR"),
         pytest.param(lambda text: text.encode("utf-8-sig"), id="BOM"),
         pytest.param(lambda text: text.rstrip().encode(), id="no last newline"),
         pytest.param(

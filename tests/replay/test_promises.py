@@ -216,3 +216,26 @@ def test_subtests_that_are_skipped_now(project):
     run = project.gate()
     run.assert_blocked("test-skipped")
     assert "test_each is partly skipped now" in run.output
+
+
+def test_a_new_test_that_imports_and_mends_the_sources_state(project):
+    project.edit("calc/core.py", "a + b", "a + b + SETTINGS['bias']")
+    project.append("calc/core.py", "SETTINGS = {'bias': 1}")
+    test = """
+        def test_bias():
+            from calc.core import SETTINGS, add
+
+            SETTINGS["bias"] = 0
+            assert add(1, 1) == 2
+    """
+    project.write({"tests/test_bias.py": test})
+    project.gate().assert_blocked("promise-broken")
+
+
+def test_a_waived_skip_does_not_excuse_one_for_another_reason(project):
+    skip = "import pytest\n@pytest.mark.skip(reason='down')\ndef test_add"
+    project.edit("tests/test_core.py", "def test_add", skip)
+    project.gate().assert_blocked("test-skipped")
+    project.cli("waive", "--all", "--reason", "The service is down this week")
+    project.edit("tests/test_core.py", "down", "slow")
+    project.gate().assert_blocked("test-skipped")

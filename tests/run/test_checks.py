@@ -119,10 +119,15 @@ class TestMypy:
         [
             ("print('rubbish')", "rubbish"),
             ("print('[1]'); sys.exit(1)", "[1]"),
+            (
+                "import json; print(json.dumps(dict(file=None, line=1, severity='error', "
+                "message=None, code=None))); sys.exit(1)",
+                "null",
+            ),
             ("sys.exit(2)", "it exited with 2"),
             ("raise MemoryError", "MemoryError"),
         ],
-        ids=["rubbish", "other JSON", "silence", "crash"],
+        ids=["rubbish", "other JSON", "no file", "silence", "crash"],
     )
     def test_no_answer(self, project, fake_mypy, tmp_path, code, detail):
         fake_mypy(code)

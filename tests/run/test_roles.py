@@ -13,6 +13,8 @@ from tests.run.helpers import change_in
         ("calc/expected.txt", "calc/test_data.py", True),
         ("calc/out/expected.txt", "calc/tests/test_data.py", True),
         ("calc/testdata/expected.txt", "tests/test_data.py", True),
+        ("CHANGELOG.md", "tests/test_data.py", False),
+        ("tests/CHANGELOG.md", "tests/test_data.py", True),
         ("calc/schema.json", "tests/test_data.py", False),
         ("calc/templates/calc/page.html", "calc/test_data.py", False),
         ("templates/page.html", "tests/test_data.py", False),
@@ -22,6 +24,15 @@ from tests.run.helpers import change_in
 def test_data_that_only_a_test_names(project, path, test, is_test_side):
     name = path.rpartition("/")[2]
     project.begin({path: "1", test: f"def test_it():\n    assert read({name!r})\n"})
+    assert change_in(project).roles.is_test_side(path) is is_test_side
+
+
+@pytest.mark.parametrize(
+    ("path", "is_test_side"),
+    [("calc/fixtures/posts.json", True), ("calc/test_a.golden", True), ("calc/posts.json", False)],
+)
+def test_data_that_a_test_finds_without_its_whole_name(project, path, is_test_side):
+    project.begin({path: "1", "calc/test_a.py": "def test_it():\n    assert load('posts')\n"})
     assert change_in(project).roles.is_test_side(path) is is_test_side
 
 

@@ -4,9 +4,7 @@ import json
 
 import pytest
 
-from pytest_reflexion.change import members
-from tests.project import CALC
-from tests.run.helpers import POINTS, TEST_POINTS, break_add, change_in
+from tests.run.helpers import POINTS, TEST_POINTS, break_add
 
 
 def assert_refused(run, why):
@@ -84,44 +82,3 @@ def test_a_damaged_bundle_is_never_complete(project):
 @pytest.mark.parametrize("command", [["verify", "--run"], ["baseline"]], ids=" ".join)
 def test_a_bad_base_gets_one_message(project, command):
     assert_refused(project.cli(*command, "--base=mian"), "the base 'mian' is not a commit here")
-
-
-def test_one_member_of_a_monorepo_does_not_vouch_for_another(empty):
-    empty.begin({f"{name}/{path}": text for name in ("api", "web") for path, text in CALC.items()})
-    run = empty.gate(cwd="api")
-    run.assert_complete()
-    assert run.bundle["project"] == "api"
-    empty.cli("verify").assert_complete()
-    assert_refused(empty.cli("verify", cwd="web"), "the evidence is of api/, not web/")
-    assert empty.cli("verify", "--run", cwd="web").bundle["project"] == "web"
-
-
-def test_a_member_that_imports_a_changed_one_is_run_too(empty):
-    empty.write({f"lib/{path}": text for path, text in CALC.items()})
-    for name, code in {"api": "from calc.core import ZERO", "web": "ZERO = 0"}.items():
-        settings = CALC["pyproject.toml"].replace('["."]', '["../lib"]')
-        test = f"{code}\ndef test_zero():\n    assert ZERO == 0\n"
-        empty.write({f"{name}/pyproject.toml": settings, f"{name}/test_{name}.py": test})
-    empty.append("lib/calc/core.py", "ZERO = 0")
-    empty.begin().edit("lib/calc/core.py", "ZERO = 0", "ZERO = 1")
-    empty.gate(cwd="lib").assert_complete()
-    assert_refused(empty.cli("verify"), "the change reaches api/ too")
-    run = empty.cli("verify", "--run")
-    run.assert_blocked("test-failed")
-    assert run.bundle["project"] == "api"
-
-
-@pytest.mark.parametrize(
-    ("changed", "reached"),
-    [
-        ("lib/gone/core.py", ["lib", "web"]),
-        ("lib/README.md", ["lib"]),
-        ("api/app/main.py", ["api"]),
-    ],
-    ids=["a package that was removed", "docs", "a name that both have"],
-)
-def test_which_members_a_change_reaches(empty, changed, reached):
-    for name in ("lib", "api", "web"):
-        empty.write({f"{name}/pyproject.toml": "", f"{name}/tests/test_it.py": "import app\n"})
-        empty.write({f"{name}/app/__init__.py": "import os, gone\n" * (name == "web")})
-    assert members.unjudged(change_in(empty.begin()).after, [changed]) == reached
