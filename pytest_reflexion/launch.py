@@ -4,10 +4,11 @@ import shlex
 import sys
 from pathlib import Path
 
-from pytest_reflexion.change import members, tree
+from pytest_reflexion.change import configs, members, tree
 from pytest_reflexion.change.base import find
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.change.members import TOP
+from pytest_reflexion.errors import UserError
 from pytest_reflexion.roster import Roster
 
 
@@ -29,9 +30,9 @@ def project_for(repository: Repository, folder: Path, base: str | None = None) -
     commit = find(repository, base, TOP, now).commit
     roster, changed = Roster(now, commit), now.differences(tree.committed(repository, commit))
     every = members.Members(now, changed)
-    if every.top_has_settings and last == TOP and TOP not in roster.passed():
+    if configs.nearest(now, "pytest", TOP).path and last == TOP and TOP not in roster.passed():
         return TOP  # its run may take in the members' tests
-    suites = sorted(filter(members.is_proper, every.with_tests))
+    suites = sorted(filter(every.is_proper, every.with_tests))
     return next(iter(roster.pending(changed) or ([last] if last else suites)), TOP)
 
 
@@ -39,6 +40,8 @@ def gate(repository: Repository, project: str, base: str | None) -> list[str]:
     """The command. Bad settings and a bad base are told here, before any test is collected."""
     from pytest_reflexion.analyst import opening  # a fresh verdict needs none of this
 
+    if not (repository.root / project).is_dir():
+        raise UserError(f"{project}/ is not checked out. Run: git sparse-checkout add {project}")
     suite = opening.settings_for(opening.find_change(repository, base, project)).in_force.suite
     command = [sys.executable, "-m", "pytest", "--reflexion", *shlex.split(suite)]
     repository.state.withdraw_verdict()  # pytest may stop before it loads us

@@ -1,9 +1,10 @@
 """A repository has one bundle, so the verdicts on a monorepo's members are noted here."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import asdict
+from typing import Any
 
-from pytest_reflexion import waivers
+from pytest_reflexion import settings, waivers
 from pytest_reflexion.change.members import TOP, Members, is_monorepo
 from pytest_reflexion.change.tree import Tree
 from pytest_reflexion.flags import Flag
@@ -11,44 +12,55 @@ from pytest_reflexion.state import digest
 
 
 class Roster:
-    """Of one tree against one base."""
+    """Of one tree against one base. `outputs` are the files that the last run wrote."""
 
-    def __init__(self, now: Tree, base: str | None) -> None:
-        self._now, self._state = now, now.repository.state
-        # Without what one member's run may leave behind for the next.
-        litter = {path for path in now.untracked if not path.endswith(".py")}
-        self._key = digest(now.hash(without=litter), base) if is_monorepo(now) else None
-        self._runs = self._state.recall("members").get(self._key, {}) if self._key else {}
+    def __init__(self, now: Tree, base: str | None, outputs: Collection[str] = ()) -> None:
+        self._now, self._base, self._state = now, base, now.repository.state
+        self._key, self._runs = "", dict[str, Any]()
+        if is_monorepo(now):
+            noted = self._state.recall("members")
+            # What one member's run leaves behind must not make another's verdict stale.
+            self._outputs = now.untracked & {*outputs, *noted.get("outputs", ())}
+            self._key = digest(now.hash(without=self._outputs), base)
+            self._runs = noted.get(self._key, {})
 
-    def note(self, member: str, flags: list[Flag], test_files: Collection[str]) -> None:
+    def note(self, member: str, flags: list[Flag], test_files: Iterable[str]) -> None:
         """Flags are kept in place of the verdict, since waivers come and go."""
         if self._key:
-            self._runs.pop(member, None)
             grave = [flag for flag in flags if flag.severity == "block"]
-            if all(flag.waivable or flag.lifted_by for flag in grave):
-                ran = {member, *map(Members(self._now, ()).of, test_files)}
-                self._runs[member] = {"flags": [*map(asdict, grave)], "ran": sorted(ran)}
-            self._state.record("members", {self._key: self._runs})
+            final = [flag for flag in grave if not (flag.waivable or flag.lifted_by)]
+            self._runs[member] = {
+                "flags": [*map(asdict, final[:1] or grave)],
+                "ran": sorted(Members(self._now, ()).wholly_among(set(test_files)) | {member}),
+            }
+            self._state.record("members", {self._key: self._runs, "outputs": sorted(self._outputs)})
 
-    def flags(self, member: str) -> list[Flag]:
+    def flags_beside(self, member: str) -> list[Flag]:
+        return [flag for other in self._runs if other != member for flag in self._flags(other)]
+
+    def passed(self) -> set[str]:
+        return {member for member in self._runs if not any(f.blocks for f in self._flags(member))}
+
+    def pending(self, changed: Collection[str], but: Collection[str] = ()) -> list[str]:
+        """The members with tests that the change reaches, and that lack a complete verdict."""
+        if not self._key:
+            return []
+        members, passed = Members(self._now, changed), self.passed()
+        ran = set().union(*(self._runs[each]["ran"] for each in passed))
+        vouched_for = (ran - self._runs.keys()) | passed | set(but)
+        if members.with_tests <= vouched_for:
+            return []
+        wanted = members.reached() & members.with_tests - vouched_for
+        if TOP in vouched_for:
+            wanted = set(filter(members.is_proper, wanted))
+        # The base's word, since the change cannot set its rules.
+        rules = settings.in_first_of(self._as_on_the_base("pyproject.toml") if wanted else [])
+        return sorted(each for each in wanted if not (each and rules.excludes(f"{each}/")))
+
+    def _flags(self, member: str) -> list[Flag]:
         found = [Flag(**flag) for flag in self._runs[member]["flags"]]
         waivers.apply(found, waivers.load(self._state.root) if found else [])
         return found
 
-    def flags_beside(self, member: str) -> list[Flag]:
-        return [flag for other in self._runs if other != member for flag in self.flags(other)]
-
-    def passed(self) -> set[str]:
-        return {member for member in self._runs if not any(f.blocks for f in self.flags(member))}
-
-    def pending(self, changed: Collection[str], but: str | None = None) -> list[str]:
-        """The members with tests that the change reaches, and that lack a complete verdict."""
-        if not self._key:
-            return []
-        members = Members(self._now, changed)
-        passed = self.passed() | ({but} if but is not None else set())
-        ran = passed.union(*(self._runs[each]["ran"] for each in passed & self._runs.keys()))
-        if members.with_tests <= ran:
-            return []
-        reached = members.beyond_the_top() if TOP in passed else members.reached()
-        return sorted(reached & members.with_tests - ran)
+    def _as_on_the_base(self, path: str) -> Collection[bytes]:
+        return self._now.repository.blobs([f"{self._base}:{path}"] if self._base else []).values()

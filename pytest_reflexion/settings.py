@@ -2,7 +2,9 @@
 
 import difflib
 import shlex
+import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from fnmatch import fnmatchcase
 from typing import Any
@@ -49,6 +51,14 @@ def parse(table: Mapping[str, Any], path: str) -> Settings:
         if problem := _problem(key, value):
             raise UserError(f"{path}: [tool.reflexion] {problem}")
     return Settings(**table)
+
+
+def in_first_of(pyprojects: Iterable[bytes]) -> Settings:
+    """From the first of these committed files that has any."""
+    for content in pyprojects:
+        with suppress(ValueError, KeyError):
+            return parse_leniently(tomllib.loads(content.decode("utf-8-sig"))["tool"]["reflexion"])
+    return Settings()
 
 
 def parse_leniently(table: Mapping[str, Any]) -> Settings:

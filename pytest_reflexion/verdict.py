@@ -80,7 +80,9 @@ class LastRun:
         """Let a commit of this tree become the base, if it is complete against the true one."""
         judged = self.content["tree"]
         if self.complete and not self.content["base"]["given"]:
-            base.remember_complete(Repository(self.state.root), judged["hash"], judged["outputs"])
+            now = tree.working(Repository(self.state.root))
+            if not self.members_pending(now):
+                base.remember_complete(now.repository, judged["hash"], judged["outputs"])
 
     def is_of(self, now: tree.Tree) -> bool:
         judged = self.content["tree"]
@@ -118,7 +120,7 @@ class LastRun:
 
     def members_pending(self, now: tree.Tree) -> list[str]:
         changed = {f[k] for f in self.content["change"] for k in ("path", "old_path") if f[k]}
-        return self._roster(now).pending(changed, but=self.content["project"])
+        return self._roster(now).pending(changed, but=[self.content["project"]])
 
     def add_what_members_waived(self, now: tree.Tree) -> None:
         """To be shown, and not to be saved."""
@@ -133,7 +135,7 @@ class LastRun:
         return self._roster(now).flags_beside(self.content["project"])
 
     def _roster(self, now: tree.Tree) -> Roster:
-        return Roster(now, self.content["base"]["commit"])
+        return Roster(now, self.content["base"]["commit"], self.content["tree"]["outputs"])
 
     def _require_terms(self) -> None:
         task, judged = assignment.latest(self.state), self.content["task"]

@@ -1,6 +1,7 @@
 """The one place that gathers a run's evidence, and hands it to the gate and the memory."""
 
 import importlib
+import itertools
 import json
 from pathlib import Path
 
@@ -17,8 +18,9 @@ from pytest_reflexion.collect.coverage import Analysis
 from pytest_reflexion.collect.settings import of_git, of_pytest, tools
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.evidence import Coverage, Evidence, Partial, Parts
+from pytest_reflexion.flags import Flag
 from pytest_reflexion.memory.companion import Companion
-from pytest_reflexion.observation import Observation, Test
+from pytest_reflexion.observation import LEFT_OUT, Observation, Test
 from pytest_reflexion.replay.affected import affected
 from pytest_reflexion.replay.promises import Inquiry
 from pytest_reflexion.replay.proofs import Prover
@@ -87,9 +89,7 @@ class Assessment:
         if memory_only:
             return Conclusion(False, summary)
         complete = content["verdict"] == "complete"
-        test_files = {test.path for test in run.tests.values()}
-        Roster(change.after, change.base.commit).note(change.project, flags, test_files)
-        self._remember(evidence, content["tree"]["hash"], written, complete)
+        self._remember(evidence, flags, content["tree"]["hash"], written)
         return Conclusion(complete, summary + github.publish(content, request.root))
 
     def _write_part(self, file: Path, change: Change, run: Observation) -> Conclusion:
@@ -157,13 +157,18 @@ class Assessment:
         return evidence, final
 
     def _remember(
-        self, evidence: Evidence, tree_hash: str, written: list[str], complete: bool
+        self, evidence: Evidence, flags: list[Flag], tree_hash: str, written: list[str]
     ) -> None:
-        if complete and not self._request.base:  # against a base of one's choice, anything is
-            base.remember_complete(evidence.change.repository, tree_hash, written)
-        coverage, run = evidence.coverage, evidence.run
+        change, coverage, run = evidence.change, evidence.coverage, evidence.run
+        roster = Roster(change.after, change.base.commit, written)
+        taken = (test.path for test in run.tests.values() if {*test.cases.values()} - LEFT_OUT)
+        roster.note(change.project, flags, itertools.chain(taken, run.skips))
+        # Against a base of one's choice, anything is complete.
+        if not (self._request.base or any(flag.blocks for flag in flags)):
+            if not roster.pending({*change.by_path, *change.new_paths}):
+                base.remember_complete(change.repository, tree_hash, written)
         if coverage and coverage.total is not None and run.finished and not run.failures:
-            self._analysis.keep_baseline(tree_hash, coverage.total, evidence.change.before.hash())
+            self._analysis.keep_baseline(tree_hash, coverage.total, change.before.hash())
 
 
 def _in_source(test: Test) -> bool:

@@ -4,7 +4,6 @@ import json
 import os
 import posixpath
 import shlex
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -278,13 +277,8 @@ class _Finder:
             for ref in self._refs([default])[:1]
             for folder in tree.folders(self.project)
         ]
-        for content in self.repository.blobs(names).values():
-            try:
-                table = tomllib.loads(content.decode("utf-8-sig"))["tool"]["reflexion"]
-            except (ValueError, KeyError):
-                continue
-            return settings.parse_leniently(table).base_branches or [default]
-        return [default]
+        found = settings.in_first_of(self.repository.blobs(names).values())
+        return found.base_branches or [default]
 
     def _distance(self, commit: str) -> int:
         return int(self.repository.output("rev-list", "--count", f"{commit}..{self.head}"))

@@ -1,6 +1,7 @@
 """The change as a whole. Everything is worked out when first asked for, and once."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from pytest_reflexion.change.base import Base
 from pytest_reflexion.change.diff import ChangedFile, changed_files
 from pytest_reflexion.change.roles import Roles
 from pytest_reflexion.change.statements import Statement, new_statements
-from pytest_reflexion.change.tree import Tree
+from pytest_reflexion.change.tree import Tree, folders
 
 
 class Change:
@@ -34,7 +35,28 @@ class Change:
     ) -> tuple[configs.Config, configs.Config]:
         """A tool's settings on the base, and now."""
         folder = self.project if folder is None else folder
-        return configs.nearest(self.before, tool, folder), configs.nearest(self.after, tool, folder)
+        old = configs.nearest(self.before, tool, self.origin if folder == self.project else folder)
+        return old, configs.nearest(self.after, tool, folder)
+
+    @cached_property
+    def origin(self) -> str:
+        """The project's folder on the base: another, if it was moved as a whole."""
+        inside = f"{self.project}/"
+        if not self.project or any(path.startswith(inside) for path in self.before.blobs):
+            return self.project
+        moves = ((new.removeprefix(self.project), old) for old, new in self.new_paths.items())
+        origins = Counter(
+            f"/{old}".removesuffix(rest)[1:]
+            for rest, old in moves
+            if rest[0] == "/" and f"/{old}".endswith(rest)
+        )
+        return max(origins, key=origins.__getitem__, default=self.project)
+
+    def carried_along(self, old_path: str) -> str:
+        """Where a file of the base would be, had it only moved with its project."""
+        if self.origin == self.project or self.origin not in folders(old_path):
+            return old_path
+        return f"{self.project}/{old_path.removeprefix(self.origin).lstrip('/')}"
 
     @cached_property
     def by_path(self) -> dict[str, ChangedFile]:

@@ -5,15 +5,18 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 
 from pytest_reflexion.change import configs
 from pytest_reflexion.change.tree import Tree, folders
+from pytest_reflexion.errors import UserError
 
 TOP = ""  # what lies in no other member
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests)\.py$")
 _ASIDE = re.compile(r"(?:^|/)(?:tests?|testing|docs?|examples?|samples|benchmarks)/")
 _NOT_OUR_OWN = re.compile(r"\{\{|(?:^|/)(?:templates?|_?vendor|third_party)/")
+_DEFINES_TESTS = re.compile(rb"def test|class Test|TestCase")
+_PROSE = (".md", ".rst")
 _STRAYS = ("scripts/", "tools/", "docs/", "examples/", "benchmarks/")  # their tests are no suite
 _COMMON_GROUND = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "conftest.py")
 _SETTINGS = tuple(configs.SOURCES["pytest"])
@@ -34,39 +37,66 @@ def is_monorepo(now: Tree) -> bool:
 class Members:
     def __init__(self, now: Tree, changed: Collection[str]) -> None:
         self._now, self._changed = now, changed
-        self._home = cache(partial(project_of, now))
+        self._home = cache(self._member_around)
 
     def of(self, path: str) -> str:
         return self._home(posixpath.dirname(path))
 
     @cached_property
     def with_tests(self) -> set[str]:
-        """Those whose tests the change deleted still have them to answer for."""
-        tests = filter(_TEST_FILE.search, (*self._now.python_files, *self._changed))
-        return {self.of(test) for test in tests if self.of(test) or not test.startswith(_STRAYS)}
+        """One whose tests the change deleted has them to answer for, if it is still there."""
+        gone = (path for path in self._changed if path not in self._now)
+        emptied = set(map(self.of, filter(_TEST_FILE.search, gone))) - {TOP}
+        return emptied | {m for m, files in self._test_files.items() if self._has_tests(m, files)}
 
-    @property
-    def top_has_settings(self) -> bool:
-        return configs.nearest(self._now, "pytest", TOP).path is not None
+    def wholly_among(self, files: Collection[str]) -> set[str]:
+        """The members that have no tests but in these files."""
+        return {
+            member
+            for member, own in self._test_files.items()
+            if not self._has_tests(member, own.difference(files))
+        }
+
+    def is_proper(self, member: str) -> bool:
+        """Not an example, a template, a package's data or someone else's code."""
+        in_a_package = any(f"{above}/__init__.py" in self._now for above in folders(member)[1:])
+        return _is_shipped(f"{member}/") and not (in_a_package or _NOT_OUR_OWN.search(f"{member}/"))
 
     def reached(self) -> set[str]:
         """Those that hold a changed file, and those that use one, however indirectly."""
-        holding = set(map(self.of, self._changed))
-        suites = set(filter(is_proper, self.with_tests))
+        holding = {self.of(p) for p in self._changed if self.of(p) or not p.endswith(_PROSE)}
+        suites = set(filter(self.is_proper, self.with_tests))
         if any(name in self._changed for name in _COMMON_GROUND):
             return holding | suites
         spread = new = set(map(self.of, filter(_is_shipped, self._changed)))
         while new and not suites <= holding | spread:
             users = {*self._importing(new), *self._declaring(new)}
-            new = set(filter(is_proper, users - spread))
+            new = set(filter(self.is_proper, users - spread))
             spread = spread | new
         return holding | spread
 
-    def beyond_the_top(self) -> set[str]:
-        """Where the top has a suite, other projects are add-ons unless it is a workspace."""
-        is_workspace = "[tool.uv.workspace]" in self._now.module("pyproject.toml").text
-        code = (path for path in self._changed if path.endswith(".py"))
-        return set(filter(is_proper, self.reached() if is_workspace else map(self.of, code)))
+    def _member_around(self, folder: str) -> str:
+        try:
+            return project_of(self._now, folder)
+        except UserError:  # settings that cannot be read are a template's, or an error
+            if self.is_proper(folder):
+                raise
+            return self._home(posixpath.dirname(folder))
+
+    @cached_property
+    def _test_files(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = defaultdict(set)
+        for path in filter(_TEST_FILE.search, self._now.python_files):
+            if self.of(path) or not path.startswith(_STRAYS):
+                found[self.of(path)].add(path)
+        return found
+
+    def _has_tests(self, member: str, files: Collection[str]) -> bool:
+        """Names mislead: a load test has none, and pytest takes `tests.py` only when told to."""
+        told = "tests.py" in configs.nearest(self._now, "pytest", member).items("python_files")
+        taken = (path for path in files if told or not path.endswith("/tests.py"))
+        now = self._now
+        return any(path in now.absent or _DEFINES_TESTS.search(now.read(path)) for path in taken)
 
     @cached_property
     def _provided(self) -> dict[str, set[str]]:
@@ -104,13 +134,8 @@ class Members:
         return self._now.module(posixpath.join(member, name)).text
 
 
-def is_proper(member: str) -> bool:
-    """Not an example, a template or someone else's code."""
-    return _is_shipped(f"{member}/") and not _NOT_OUR_OWN.search(f"{member}/")
-
-
 def _is_shipped(path: str) -> bool:
-    return not (_ASIDE.search(path) or _TEST_FILE.search(path) or path.endswith((".md", ".rst")))
+    return not (_ASIDE.search(path) or _TEST_FILE.search(path) or path.endswith(_PROSE))
 
 
 def _imports(now: Tree, names: set[str]) -> Iterator[tuple[str, str]]:

@@ -34,6 +34,7 @@ _TOOLING_FILES = frozenset(
 _SERVED = frozenset({"templates", "jinja2", "static", "locale", "locales", "translations"})
 # A test may hold it against the version, but it is what ships, and no expected output.
 _CHANGELOG = re.compile(r"(?:changelog|changes|history|news)\.(?:md|rst)", re.I)
+_LOADS_FIXTURES = re.compile(r"(?:\bfixtures *= *[\[(]|loaddata[\"'],)([^\])]{1,2000})")
 _QUOTED_PATH = re.compile(r"[\"']([\w./{}*-]{1,200}|[^\"'\n]{1,200}\.\w{1,8})(?=[\"'])")
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
@@ -255,10 +256,8 @@ class Roles:
             return True
         if _SERVED.intersection(above) or _CHANGELOG.fullmatch(name):
             return False
-        # Django, for one, is given a fixture's name without its extension.
-        if any(map(_HELPER_NAME.search, above)) and stem in self._named_by_tests:
-            if self._named_by_source.isdisjoint((name, stem)):
-                return True
+        if "fixtures" in above and stem in self._django_fixtures:
+            return self._named_by_source.isdisjoint((name, stem))
         for word in (name, *reversed(above)):
             if word in self._named_by_source:
                 return False
@@ -286,6 +285,13 @@ class Roles:
     @cached_property
     def _named_by_tests(self) -> set[str]:
         return self._quoted_paths(self._test_files)
+
+    @cached_property
+    def _django_fixtures(self) -> set[str]:
+        """Tests name them without their extensions."""
+        texts = (self._module(path).text for path in self._test_files)
+        lists = (found for text in texts for found in _LOADS_FIXTURES.findall(text))
+        return {name for found in lists for name in re.findall(r"[\"'/]([\w-]+)[\"']", found)}
 
     @cached_property
     def _test_files(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Was this the whole suite, or did the command line or the environment leave tests out?"""
 
+import re
 import shlex
 from pathlib import Path
 
@@ -14,7 +15,9 @@ def judge(
     change: Change, run: Observation, typed: Invocation, start: Path, runner: Runner, exactly: bool
 ) -> Partial | None:
     if absent := _not_checked_out(change):
-        return Partial(f"the sparse checkout, which lacks {absent},", [])
+        return Partial(
+            f"the sparse checkout, which lacks {absent} (`git sparse-checkout add`),", []
+        )
     paths = [path for path in run.paths if path in typed.others]
     left_out = sorted(run.ids(LEFT_OUT))
     narrow = not covers_the_suite(change, paths, start)
@@ -46,9 +49,15 @@ def judge_union(run: Observation, runner: Runner) -> Partial | None:
 def _not_checked_out(change: Change) -> str | None:
     """One of the suite's files that is not on disk."""
     project = Path(change.project)
-    wanted = [project / path for path in change.configs("pytest")[1].items("testpaths")]
-    tests = sorted(filter(change.roles.looks_like_test_module, change.after.absent))
-    return next((t for t in tests if any(map(Path(t).is_relative_to, wanted or [project]))), None)
+    config = change.configs("pytest")[1]
+    wanted = [project / path for path in config.items("testpaths")] or [project]
+    ignored = re.findall(r"--ignore[= ](\S+)", " ".join(config.items("addopts")))
+    for test in map(Path, sorted(filter(change.roles.looks_like_test_module, change.after.absent))):
+        skipped = any(up.match(p) for p in config.items("norecursedirs") for up in test.parents)
+        skipped |= any(test.is_relative_to(project / path) for path in ignored)
+        if any(map(test.is_relative_to, wanted)) and not skipped:
+            return test.as_posix()
+    return None
 
 
 def _shortfall(whole: Observation, run: Observation, cause: str) -> Partial | None:

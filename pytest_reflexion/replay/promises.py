@@ -25,7 +25,9 @@ class Inquiry:
         self._state = change.repository.state
         self._moved = change.new_paths
         self._circumstances = digest(
-            environment.packages_stamp(), environment.variables(), runner.options, runner.suite
+            environment.packages_stamp(),
+            environment.variables(),
+            (change.project, runner.options, runner.suite),
         )
         self._promises = Promises(inquired=True)
 
@@ -72,6 +74,7 @@ class Inquiry:
             with_doctests = {test.path for test in self._run.tests.values() if test.doctest}
             collects = with_doctests or "--doctest-modules" in self._options_text()
             grafted = [f.path for f in self._change.source if f.path in overlay and collects]
+            files = {self._change.carried_along(path): names for path, names in files.items()}
             files |= dict.fromkeys(grafted)
         if files == {}:
             return
@@ -156,13 +159,14 @@ class Inquiry:
         data = [f.old_path for f in change.test_side if f.old_path and not f.is_python]
         converted = scratch.as_checked_out(change.before, data)
         for file in change.test_side:
-            if file.old_path:
+            if file.old_path and file.old_path not in change.before.submodules:
                 content = converted.get(file.old_path) or change.before.read(file.old_path)
-                overlay[file.old_path] = old_form(file, content, change)
+                place = change.carried_along(file.old_path)
+                overlay[place] = old_form(file, content, change)
                 # Tests inside a package that was renamed cannot stay behind without it.
                 package = file.old.path.partition("/tests/")[0] + "/__init__.py"
                 if package in change.before and package not in change.after:
-                    overlay[file.path] = overlay.pop(file.old_path)
+                    overlay[file.path] = overlay.pop(place)
         for file in change.source:
             if grafted := doctests.graft(file, change.renames):
                 overlay[file.path] = grafted

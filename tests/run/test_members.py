@@ -8,6 +8,7 @@ from tests.project import CALC
 from tests.run.helpers import change_in
 from tests.run.test_verify import assert_refused
 
+TEST = "def test_it(): ...\n"
 SETTINGS = "[tool.pytest.ini_options]\n"
 
 
@@ -44,7 +45,7 @@ def test_a_member_that_imports_a_changed_one_is_run_too(empty):
 def three(empty):
     for name in ("lib", "api", "web"):
         empty.write({f"{name}/pyproject.toml": f'[project]\nname = "acme-{name}"\n{SETTINGS}'})
-        empty.write({f"{name}/tests/test_it.py": "import app\n"})
+        empty.write({f"{name}/tests/test_it.py": f"import app\n{TEST}"})
         empty.write({f"{name}/app/__init__.py": "import os, gone\n" * (name == "web")})
     return empty
 
@@ -85,7 +86,7 @@ def test_a_member_that_declares_its_use_of_what_changed(three, line, changed, re
 
 
 def test_the_tests_at_the_top_are_a_suite_too(three):
-    three.write({"e2e/test_all.py": "import gone\n", "scripts/test_it.py": ""})
+    three.write({"e2e/test_all.py": f"import gone\n{TEST}", "scripts/test_it.py": TEST})
     assert pending(three, "lib/gone/core.py") == ["", "lib", "web"]
     (three.root / "e2e/test_all.py").unlink()
     assert pending(three, "lib/gone/core.py", "README.md") == ["lib", "web"]
@@ -94,7 +95,7 @@ def test_the_tests_at_the_top_are_a_suite_too(three):
 def test_a_member_whose_tests_were_all_deleted_is_still_judged(pair):
     pair.git("rm", "-rq", "web/tests")
     pair.gate(cwd="api").assert_complete()
-    pair.cli("verify", "--run").assert_blocked("no-tests")
+    pair.cli("verify", "--run").assert_blocked("no-tests", "test-gone")
 
 
 def test_a_suite_at_the_top_vouches_only_for_the_tests_that_it_ran(pair):
@@ -138,3 +139,80 @@ def test_each_members_waivers_are_shown_kept_and_needed(pair):
     (waiver,) = [f for f in pair.root.glob(".reflexion-team/*/*") if "api adds" in f.read_text()]
     waiver.unlink()
     assert_refused(pair.cli("verify"), "the change reaches api/ too")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        pytest.param({"deploy/load_test.py": "import gone\n"}, id="a load test"),
+        pytest.param({"admin/pyproject.toml": "", "admin/a/tests.py": TEST}, id="not collected"),
+        pytest.param(
+            {"templates/a/pyproject.toml": SETTINGS + "{% if %}", "templates/a/test_a.py": TEST},
+            id="a template",
+        ),
+        pytest.param(
+            {"api/app/new/pyproject.toml": SETTINGS, "api/app/new/test_a.py": TEST},
+            id="a package's data",
+        ),
+        pytest.param(
+            {"old/pyproject.toml": SETTINGS, "old/test_a.py": TEST}
+            | {"pyproject.toml": '[tool.reflexion]\nexclude = ["old"]\n'},
+            id="excluded",
+        ),
+    ],
+)
+def test_what_is_no_member_with_tests(three, files):
+    three.write(files)
+    assert set(pending(three, "uv.lock")) - {""} == {"api", "lib", "web"}
+    assert "" not in pending(three, "lib/gone/core.py")
+
+
+def bend(project, member):
+    project.edit(f"{member}/calc/core.py", "a + b", "a - b")
+    project.edit(f"{member}/tests/test_core.py", "== 5", "== -1")
+
+
+def test_one_members_replay_does_not_stand_for_anothers(pair):
+    bend(pair, "web")
+    pair.gate(cwd="api").assert_complete()
+    pair.gate(cwd="web").assert_blocked("promise-broken")
+
+
+def test_a_member_that_moved_keeps_its_promises(pair):
+    pair.git("mv", "web", "site")
+    pair.cli("verify", "--run").assert_complete()
+    bend(pair, "site")
+    pair.cli("verify", "--run").assert_blocked("promise-broken")
+
+
+def test_with_no_remote_a_commit_hides_no_member(pair):
+    pair.git("checkout", "-q", "main")
+    pair.edit("web/calc/core.py", "a + b", "a - b")
+    pair.gate(cwd="api").assert_complete()
+    pair.commit()
+    pair.cli("verify", "--run").assert_blocked("test-failed")
+
+
+def test_new_data_that_changes_makes_a_members_verdict_stale(pair):
+    pair.write({"web/rate.json": "1"})
+    pair.gate("--junitxml=junit.xml", cwd="web").assert_complete()
+    pair.gate("--junitxml=junit.xml", cwd="api").assert_complete()
+    pair.git("add", "web/rate.json")
+    assert pair.cli("verify").status == 0
+    pair.write({"web/rate.json": "2"})
+    pair.gate(cwd="api").assert_complete()
+    assert_refused(pair.cli("verify"), "the change reaches web/ too")
+
+
+def test_some_of_a_members_tests_do_not_vouch_for_it(pair):
+    top = CALC["pyproject.toml"].replace('["."]', '["web"]\ntestpaths = ["web/smoke"]')
+    smoke = "import calc\ndef test_it():\n    assert calc.__name__ == 'calc'\n"
+    pair.begin({"pyproject.toml": top, "web/smoke/test_smoke.py": smoke})
+    pair.edit("web/calc/core.py", "a + b", "a - b")
+    pair.cli("verify", "--run").assert_blocked("test-failed")
+
+
+def test_a_member_that_is_reached_and_not_checked_out(three):
+    three.begin().git("sparse-checkout", "set", "lib")
+    three.write({"uv.lock": ""})
+    assert "git sparse-checkout add api" in three.cli("verify", "--run").output

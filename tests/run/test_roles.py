@@ -29,10 +29,16 @@ def test_data_that_only_a_test_names(project, path, test, is_test_side):
 
 @pytest.mark.parametrize(
     ("path", "is_test_side"),
-    [("calc/fixtures/posts.json", True), ("calc/test_a.golden", True), ("calc/posts.json", False)],
+    [
+        ("calc/fixtures/posts.json", True),
+        ("calc/test_a.golden", True),
+        ("calc/posts.json", False),
+        ("calc/fixtures/rates.json", False),
+    ],
 )
 def test_data_that_a_test_finds_without_its_whole_name(project, path, is_test_side):
-    project.begin({path: "1", "calc/test_a.py": "def test_it():\n    assert load('posts')\n"})
+    test = "fixtures = ['users', 'posts']\ndef test_it():\n    assert load()['rates']\n"
+    project.begin({path: "1", "calc/test_a.py": test})
     assert change_in(project).roles.is_test_side(path) is is_test_side
 
 

@@ -102,6 +102,12 @@ class TestASparseCheckout:
         run.assert_blocked("partial-run")
         assert "sparse checkout, which lacks more/test_more.py" in run.output
 
+    def test_that_lacks_only_tests_which_pytest_would_pass_over(self, project):
+        project.edit("pyproject.toml", "pythonpath", 'norecursedirs = ["more"]\npythonpath')
+        project.begin({"more/test_more.py": "def test_more():\n    assert False\n"})
+        project.git("sparse-checkout", "set", "calc", "tests")
+        project.gate().assert_complete()
+
     def test_that_lacks_changed_code_is_refused(self, project):
         project.write({"docs/conf.py": "TITLE = undefined\n"})
         project.commit()
