@@ -20,7 +20,7 @@ class Roster:
         if is_monorepo(now):
             noted = self._state.recall("members")
             # What one member's run leaves behind must not make another's verdict stale.
-            self._outputs = now.untracked & {*outputs, *noted.get("outputs", ())}
+            self._outputs = {*outputs, *now.untracked.intersection(noted.get("outputs", ()))}
             self._key = digest(now.hash(without=self._outputs), base)
             self._runs = noted.get(self._key, {})
 
