@@ -45,9 +45,16 @@ class Roster:
         """The members with tests that the change reaches, and that lack a complete verdict."""
         if not self._key:
             return []
-        members, passed = Members(self._now, changed), self.passed()
+        passed = self.passed()
         ran = set().union(*(self._runs[each]["ran"] for each in passed))
         vouched_for = (ran - self._runs.keys()) | passed | set(but)
+        key = digest("pending", self._key, sorted(changed), sorted(vouched_for))
+        if not isinstance(found := self._state.cached(key), list):
+            found = self._wanted(Members(self._now, changed), vouched_for)
+            self._state.keep(key, found)
+        return found
+
+    def _wanted(self, members: Members, vouched_for: set[str]) -> list[str]:
         if members.with_tests <= vouched_for:
             return []
         wanted = members.reached() & members.with_tests - vouched_for
