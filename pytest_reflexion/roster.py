@@ -52,7 +52,7 @@ class Roster:
         if not isinstance(found := self._state.cached(key), list):
             found = self._wanted(Members(self._now, changed), vouched_for)
             self._state.keep(key, found)
-        return found
+        return list(found)
 
     def _wanted(self, members: Members, vouched_for: set[str]) -> list[str]:
         if members.with_tests <= vouched_for:
