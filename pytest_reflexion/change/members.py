@@ -78,8 +78,9 @@ class Members:
     def _member_around(self, folder: str) -> str:
         try:
             return project_of(self._now, folder)
-        except UserError:  # settings that cannot be read are a template's, or an error
-            if self.is_proper(folder):
+        except UserError:  # settings that cannot be read are a template's, unless just broken
+            own = (posixpath.join(folder, name) for name in _SETTINGS)
+            if not folder or (self.is_proper(folder) and any(p in self._changed for p in own)):
                 raise
             return self._home(posixpath.dirname(folder))
 

@@ -216,3 +216,12 @@ def test_a_member_that_is_reached_and_not_checked_out(three):
     three.begin().git("sparse-checkout", "set", "lib")
     three.write({"uv.lock": ""})
     assert "git sparse-checkout add api" in three.cli("verify", "--run").output
+
+
+def test_unreadable_settings_elsewhere_matter_only_when_the_change_touches_them(project):
+    project.begin({"skeleton/pyproject.toml": SETTINGS + "{% if %}", "skeleton/test_a.py": ""})
+    project.cli("verify", "--run").assert_complete()
+    project.append("skeleton/pyproject.toml", "{% endif %}")
+    run = project.cli("verify", "--run")
+    assert run.status == 1
+    assert "skeleton/pyproject.toml cannot be read" in run.output
