@@ -20,6 +20,10 @@ if sys.platform == "win32":
     APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 
 
+def command(workspace: Path) -> list[str]:
+    return [sys.executable, "-I", "-S", __file__, str(workspace)]
+
+
 def clean(workspace: Path) -> None:
     """For one whose owner has only just gone: later, its children's ids may be other programs'."""
     running: set[int] = set()

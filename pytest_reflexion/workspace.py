@@ -1,7 +1,6 @@
 """Temporary folders that go, with any child that still runs, however their owner ends."""
 
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -37,7 +36,7 @@ def temporary() -> Iterator[Path]:
     """For a command. In a test run, pytest and the analyst clean up after each other."""
     folder, nowhere = create(), subprocess.DEVNULL
     sweep(folder.parent)
-    command = [sys.executable, "-I", "-S", janitor.__file__, str(folder)]
+    command = janitor.command(folder)
     with (
         subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, **janitor.APART

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any, BinaryIO, NoReturn
 
@@ -19,6 +19,7 @@ from pytest_reflexion.analyst.messages import Request
 from pytest_reflexion.change.module import FRAMES
 
 _core_is_free = threading.Event()  # mypy has ended, or the tests have
+_has_concluded = threading.Event()
 
 
 def main() -> None:
@@ -64,7 +65,9 @@ def _converse(
     assessment = Assessment(request, begun, checks)
     assessment.prepare()
     workspace.sweep(request.folder.parent)
-    answer(assessment.conclude(inbox.get()))
+    conclusion = assessment.conclude(inbox.get())
+    _has_concluded.set()
+    answer(conclusion)
 
 
 def _cores() -> int:
@@ -88,6 +91,10 @@ def _listen(request: Request, inbox: queue.SimpleQueue[Any], holding: ExitStack)
     finally:
         process.stop_all()
         holding.close()
+        # A thread that is still at work could make the folder again, and only this ends them all.
+        if not _has_concluded.is_set() and sys.platform != "win32":
+            with suppress(OSError):
+                os.execv(sys.executable, janitor.command(request.folder))
         janitor.remove(request.folder)
         os._exit(0)
 

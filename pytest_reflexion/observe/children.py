@@ -7,31 +7,34 @@ signal lands while coverage.py is saving, as it does about one time in three, th
 import multiprocessing
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 _KEY = "reflexion"
 
 
 def protect() -> None:
-    """Make SIGTERM wait for this process's measurements to be saved."""
+    """Make SIGTERM wait for this process's measurements to be saved, and then end it."""
     import coverage
 
-    measure = coverage.Coverage.current()
-    if sys.platform == "win32" or measure is None:
-        return
-    save = measure.save
+    for measure in coverage.Coverage._instances:  # a run within a run has several
+        vars(measure).update(save=_undisturbed(measure.save), _atexit=_undisturbed(measure._atexit))
 
-    def save_undisturbed() -> None:
+
+def _undisturbed(step: Callable[..., None]) -> Callable[..., None]:
+    def undisturbed(*args: object) -> None:
+        if sys.platform == "win32":
+            return step(*args)
         before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
         try:
             # After the run its folder is gone. An error here would keep `os._exit` from ending a
             # forked child, which would then go on as a second pytest.
-            with suppress(coverage.CoverageException, OSError):
-                save()
+            with suppress(Exception):
+                step(*args)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
-    vars(measure)["save"] = save_undisturbed
+    return undisturbed
 
 
 def protect_spawned() -> None:

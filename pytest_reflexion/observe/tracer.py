@@ -146,6 +146,7 @@ class Tracer:
         if self._follows_children:
             import coverage
 
+            children.protect()  # a measurement that is stopped still handles SIGTERM
             if inherited := coverage.Coverage.current():
                 inherited.stop()
             coverage.process_startup(force=True)

@@ -249,3 +249,26 @@ def test_code_that_runs_only_to_give_parameters_is_measured(project):
     project.write({"calc/cases.py": source, "tests/test_cases.py": test})
     coverage = project.gate().bundle["coverage"]
     assert (coverage["changed_covered"], coverage["changed_missed"]) == (5, 0)
+
+
+def test_a_forked_child_ends_on_sigterm_though_a_measurement_cannot_be_saved(project, untraced):
+    project.write({".coveragerc": "[run]\nsigterm = true\ndata_file = ../gone/lines\n"})
+    test = """
+        import multiprocessing, os, shutil, signal
+
+        def ends():
+            shutil.rmtree("../gone")
+            open("../gone", "w").close()  # so that the outer measurement cannot be saved
+            os.kill(os.getpid(), signal.SIGTERM)
+
+        def test_child():
+            os.makedirs("../gone", exist_ok=True)
+            child = multiprocessing.get_context("fork").Process(target=ends)
+            child.start()
+            child.join()
+            os.unlink("../gone")
+            assert child.exitcode == -signal.SIGTERM
+    """
+    project.begin({"tests/test_child.py": test})
+    run = project.run("coverage", "run", "-m", "pytest", "--reflexion")
+    assert run.bundle["tests"]["counts"] == {"passed": 3}, run.output
