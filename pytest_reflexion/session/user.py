@@ -55,6 +55,9 @@ class Session(Observer):
         if self._ready is None and self._link:
             try:
                 self._ready = self._hear(self._link)
+            except KeyboardInterrupt:
+                self._close()  # the answer may be lost with it, and would be awaited for ever
+                raise
             except UserError as error:
                 self._close()
                 if self.gating:

@@ -67,6 +67,23 @@ def test_ctrl_c_while_pytest_writes_its_summary(project, temp):
     assert leftovers(temp) == []
 
 
+def test_ctrl_c_just_as_the_analysts_first_answer_arrives(project, temp):
+    conftest = """
+        from pytest_reflexion.analyst.link import Link
+        from pytest_reflexion.analyst.messages import Ready
+
+        def receive(self, really=Link.receive):
+            if isinstance(message := really(self), Ready):
+                raise KeyboardInterrupt
+            return message
+
+        Link.receive = receive
+    """
+    with started(project.begin({"conftest.py": conftest})) as run:
+        assert ending(run)[0] == pytest.ExitCode.INTERRUPTED
+    assert leftovers(temp) == []
+
+
 def test_ctrl_c_while_we_clean_up(project, temp):
     conftest = """
         import signal
