@@ -11,6 +11,7 @@ from pytest_reflexion.memory.reach import Reach
 from pytest_reflexion.memory.records import Cure, Hunk
 from pytest_reflexion.memory.snapshots import Album
 from pytest_reflexion.observation import FAILED, PASSED
+from pytest_reflexion.replay.affected import affected
 from pytest_reflexion.rules import GROUPS
 
 _SHORTCUTS = {
@@ -25,12 +26,26 @@ def honest_passes(evidence: Evidence, flags: list[Flag]) -> list[str]:
     """A fix that a test passed without is not offered to it, so a bought pass must not count."""
     if any(flag.blocks and flag.rule in (*_SHORTCUTS, "replay-inconclusive") for flag in flags):
         return []
-    betrayed = _betrayed(evidence.promises)
+    doubted = _betrayed(evidence.promises) | _edited_and_unreplayed(evidence)
     return [
         key
         for key, test in evidence.run.tests.items()
-        if test.cases_that(PASSED) and not test.cases_that(FAILED) and key not in betrayed
+        if test.cases_that(PASSED) and not test.cases_that(FAILED) and key not in doubted
     ]
+
+
+def _edited_and_unreplayed(evidence: Evidence) -> set[str]:
+    change, tests = evidence.change, evidence.run.tests
+    if evidence.run.finished and not evidence.partial:
+        return set()
+    if (edited := affected(change)) is None:
+        return {key for key, test in tests.items() if change.old_path(test.path)}
+    return {
+        key
+        for key, test in tests.items()
+        if (names := edited.get(change.old_path(test.path) or "", set())) is None
+        or test.function in names
+    }
 
 
 def _betrayed(promises: Promises) -> set[str]:

@@ -84,6 +84,6 @@ def _thawing(search: Callable[..., list[object]]) -> Callable[..., list[object]]
     @wraps(search)
     def thawed(*args: object, **options: object) -> list[object]:
         gc.unfreeze()
-        return search(*args, **options)
+        return [found for found in search(*args, **options) if found is not args]
 
     return thawed

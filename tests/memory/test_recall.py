@@ -213,3 +213,15 @@ def test_a_pass_that_could_not_be_replayed_does_not_cost_the_fix(project):
     project.gate().assert_blocked("replay-inconclusive")
     project.git("checkout", "tests")
     assert "+ return a + b" in project.gate().hints("known-fix")[0]
+
+
+def test_nor_does_an_edited_test_that_passes_in_a_partial_run(project):
+    project.edit(CORE, "a + b", "a - b")
+    project.gate()
+    project.git("checkout", ".")
+    project.gate().assert_complete()
+    project.edit(CORE, "a + b", "a - b")
+    project.edit("tests/test_core.py", "== 5", "== -1")
+    project.gate("-k", "add").assert_blocked("partial-run")
+    project.git("checkout", "tests")
+    assert "+ return a + b" in project.gate().hints("known-fix")[0]
