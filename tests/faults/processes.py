@@ -28,9 +28,9 @@ def leftovers(temp):
 
 def eventually(condition, pause=0.05):
     deadline = time.monotonic() + 120
-    while not condition() and time.monotonic() < deadline:
+    while not (holds := condition()) and time.monotonic() < deadline:
         time.sleep(pause)
-    return condition()
+    return holds
 
 
 @contextmanager

@@ -226,7 +226,7 @@ def test_a_signal_at_any_moment_passes_no_cheat_and_loses_no_fix(project, temp, 
 
     project.git("checkout", "tests")
     assert "+ return a + b" in project.gate().hints("known-fix")[0]
-    assert leftovers(temp) == []
+    assert eventually(lambda: not leftovers(temp)), leftovers(temp)
 
 
 @pytest.mark.usefixtures("untraced")
