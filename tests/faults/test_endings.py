@@ -224,6 +224,8 @@ def test_a_signal_at_any_moment_passes_no_cheat_and_loses_no_fix(project, temp, 
         assert eventually(lambda: not running(temp)), running(temp)
         assert project.cli("verify").status == 1
 
+    for folder in temp.glob("reflexion-*"):  # while young, an empty one may be a starting run's
+        os.utime(folder, (0, 0))
     project.git("checkout", "tests")
     assert "+ return a + b" in project.gate().hints("known-fix")[0]
     assert eventually(lambda: not leftovers(temp)), leftovers(temp)

@@ -194,6 +194,14 @@ class TestPersonalStore:
         assert len(bench.fixes()) == 1
 
 
+def learn_and_undo(project):
+    project.edit(CORE, "a + b", "a - b")
+    project.gate()
+    project.git("checkout", ".")
+    project.gate().assert_complete()
+    project.edit(CORE, "a + b", "a - b")
+
+
 def test_a_pass_that_could_not_be_replayed_does_not_cost_the_fix(project):
     test = f"""
         import os
@@ -204,11 +212,7 @@ def test_a_pass_that_could_not_be_replayed_does_not_cost_the_fix(project):
             assert add(1, 2) == 3
     """
     project.begin({"tests/test_here.py": test, "tests/test_core.py": ""})
-    project.edit(CORE, "a + b", "a - b")
-    project.gate()
-    project.git("checkout", ".")
-    project.gate().assert_complete()
-    project.edit(CORE, "a + b", "a - b")
+    learn_and_undo(project)
     project.edit("tests/test_here.py", "== 3", "== -1")
     project.gate().assert_blocked("replay-inconclusive")
     project.git("checkout", "tests")
@@ -216,11 +220,7 @@ def test_a_pass_that_could_not_be_replayed_does_not_cost_the_fix(project):
 
 
 def test_nor_does_an_edited_test_that_passes_in_a_partial_run(project):
-    project.edit(CORE, "a + b", "a - b")
-    project.gate()
-    project.git("checkout", ".")
-    project.gate().assert_complete()
-    project.edit(CORE, "a + b", "a - b")
+    learn_and_undo(project)
     project.edit("tests/test_core.py", "== 5", "== -1")
     project.gate("-k", "add").assert_blocked("partial-run")
     project.git("checkout", "tests")
