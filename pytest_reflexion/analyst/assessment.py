@@ -89,7 +89,8 @@ class Assessment:
         if memory_only:
             return Conclusion(False, summary)
         complete = content["verdict"] == "complete"
-        self._remember(evidence, flags, content["tree"]["hash"], written)
+        redacted = [Flag(**flag) for flag in content["flags"]]
+        self._remember(evidence, redacted, content["tree"]["hash"], written)
         return Conclusion(complete, summary + github.publish(content, request.root))
 
     def _write_part(self, file: Path, change: Change, run: Observation) -> Conclusion:

@@ -225,3 +225,12 @@ def test_unreadable_settings_elsewhere_matter_only_when_the_change_touches_them(
     run = project.cli("verify", "--run")
     assert run.status == 1
     assert "skeleton/pyproject.toml cannot be read" in run.output
+
+
+def test_no_secret_is_noted_with_a_members_flags(pair):
+    secret = "zq81Kd93hsPPx7Tw"
+    pair.edit("api/tests/test_core.py", "test_add", f"test_{secret}")
+    pair.begin().edit("api/tests/test_core.py", f"def test_{secret}", "def _add")
+    pair.gate(cwd="api", env={"API_TOKEN": secret}).assert_blocked("test-gone")
+    noted = pair.read(".reflexion/members.json")
+    assert "test-gone" in noted and secret not in noted
