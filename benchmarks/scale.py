@@ -120,6 +120,19 @@ def failures() -> None:
             print(f"2,000 failures, {name}: {gate / bare:.2f} of bare pytest ({bare:.1f} s)")
 
 
+def children() -> None:
+    """A suite that does little but start Pythons that import 50 of the project's modules."""
+    modules = ", ".join(["argparse", "app.core", *(f"app.p0.m{n}" for n in range(50))])
+    check = "subprocess.call([sys.executable, '-c', CODE % {n}]) == {n}"
+    suite = ["import subprocess, sys", f"CODE = 'import {modules}; exit(app.core.f0(%d))'"]
+    with project(50, 0, test_command=suite + tests(200, check)[1:]) as checkout:
+        bare, gate = (
+            seconds(partial(checkout.require, *command), 3, partial(edit, checkout))
+            for command in (["pytest"], GATE)
+        )
+        print(f"200 tests that each start Python: {gate / bare:.2f} of bare pytest ({bare:.1f} s)")
+
+
 def lookup() -> None:
     small, large = map(_lookup_time, (1000, 100_000))
     print(f"a lookup: {1000 * small:.2f} ms among 1,000, {large / small:.2f} of that among 100,000")
@@ -208,7 +221,8 @@ def state() -> None:
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    part.__name__: part for part in (commands, off, replay, failures, lookup, growth, state)
+    part.__name__: part
+    for part in (commands, off, replay, failures, children, lookup, growth, state)
 }
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Is this change really done, and have we fixed this failure before?"""
+"""Is this change really done, and have we fixed this failure before?
+
+PYTEST_DONT_REWRITE: else a pytest that a test starts would warn that we were imported before it.
+"""
 
 # How a pytest that we start, or an xdist worker of one that we watch, learns of it.
 CHILD_VARIABLE = "REFLEXION_CHILD"

@@ -26,6 +26,7 @@ _INHERITED = frozenset(
         "GIT_DIFF_OPTS",
         "COVERAGE_PROCESS_CONFIG",
         "COVERAGE_PROCESS_START",
+        "REFLEXION_LOGBOOK",
     }
 )
 _LONGEST_END = 2**20  # bytes; to split all of a flood into lines takes twenty times its size

@@ -36,7 +36,8 @@ def isolated(monkeypatch, tmp_path):
 @pytest.fixture
 def untraced(monkeypatch):
     """For tests about tracing itself: our own gate would trace their children too."""
-    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
+    for name in ("COVERAGE_PROCESS_CONFIG", "REFLEXION_LOGBOOK"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

@@ -17,7 +17,8 @@ ROOT = Path(__file__).parent.parent
 def test_the_main_job(source, project, tmp_path):
     copy = Project(tmp_path / "copy")
     shutil.copytree(ROOT / "pytest_reflexion", copy.root / "pytest_reflexion")
-    copy.begin({name: (ROOT / name).read_bytes() for name in ("pyproject.toml", "README.md")})
+    beside = ("pyproject.toml", "README.md", "reflexion.pth")
+    copy.begin({name: (ROOT / name).read_bytes() for name in beside})
     venv.create(tmp_path / "environment", with_pip=True)
     programs = tmp_path / "environment" / ("Scripts" if sys.platform == "win32" else "bin")
     if source == "wheel":

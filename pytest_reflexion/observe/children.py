@@ -1,4 +1,4 @@
-"""Keep the lines that a multiprocessing child ran.
+"""Where coverage.py measures, keep the lines that a multiprocessing child ran.
 
 Leaving `with Pool()` tells the workers to exit and sends them SIGTERM, both at once. When the
 signal lands while coverage.py is saving, as it does about one time in three, the lines are lost.

@@ -1,28 +1,20 @@
-"""Line coverage: of this process by the cheapest means, and of its children by coverage.py.
+"""Line coverage of this process and its children: by a monitor, or else by coverage.py."""
 
-coverage.py is imported only where it is needed, which from Python 3.12 is seldom.
-"""
-
-import base64
-import importlib
-import json
 import os
 import sys
 import time
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
 
-from pytest_reflexion.environment import packages_stamp
 from pytest_reflexion.observation import Lines
-from pytest_reflexion.observe import children
+from pytest_reflexion.observe import children, logbook
 from pytest_reflexion.observe.locator import Locator
 from pytest_reflexion.observe.monitor import Monitor
-from pytest_reflexion.state import State, digest
 
 if TYPE_CHECKING:
     from coverage import Coverage, CoverageData
@@ -36,12 +28,11 @@ _QUIET = ["no-data-collected", "module-not-imported", "module-not-measured", "mo
 class Tracer:
     def __init__(self, locator: Locator, folder: Path, *, expect_another: bool) -> None:
         self._locator, self._folder = locator, folder
-        self._began = time.time()
+        self._began, self._cwd = time.time(), Path.cwd()
         self._lines = Lines(preloaded=set(locator.loaded()))
         self._own: Coverage | None = None
-        self._outer_config = os.environ.get(_CHILD_CONFIG)
-        self._follows_children = False
-        self._monitor = Monitor.start(locator)
+        self._exported, self._follows_children = pytest.MonkeyPatch(), False
+        self._monitor = Monitor.start(locator.packages)
         # Without monitoring, a second tracer would blind the first.
         self._lines.shared = not self._monitor and (expect_another or _someone_elses() is not None)
         if not (self._monitor or self._lines.shared):
@@ -57,7 +48,7 @@ class Tracer:
 
     def note_late_start(self) -> None:
         """In an xdist worker, pytest-cov starts only after the first conftests are imported."""
-        if self._lines.shared and not self._monitor:
+        if self._lines.shared:
             self._lines.preloaded.update(self._locator.loaded())
 
     def resume(self) -> None:
@@ -68,26 +59,29 @@ class Tracer:
                 self._own.start()
 
     def follow_children(self) -> None:
-        children.protect_spawned()
-        other = _someone_elses()
-        if other and "subprocess" in other.config.patch:
-            self._lines.shared = True  # it measures its children, and we read those files too
-            return
-        os.environ[_CHILD_CONFIG] = self._child_config()
+        if self._monitor:
+            order = logbook.order(self._folder, self._locator.packages)
+            self._exported.setenv(logbook.VARIABLE, order)
+        else:
+            children.protect_spawned()
+            if (other := _someone_elses()) and "subprocess" in other.config.patch:
+                self._lines.shared = True  # it measures its children, and we read those files too
+                return
+            self._exported.setenv(_CHILD_CONFIG, self._child_config())
         self._follows_children = True
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(before=self._before_fork, after_in_child=self._after_fork)
+            os.register_at_fork(after_in_child=self._after_fork)
 
     def finish(self) -> Lines:
-        if self._follows_children:
-            self._follows_children = False
-            os.environ.pop(_CHILD_CONFIG, None)
-            os.environ.update({_CHILD_CONFIG: self._outer_config} if self._outer_config else {})
+        self._follows_children = False
+        self._exported.undo()
+        if self._monitor:
+            self._add(self._monitor.stop())
+            self._lines.in_children = self._add(logbook.read(self._folder))
+            return self._lines
         other = _someone_elses() if self._lines.shared else None
         with warnings.catch_warnings(action="ignore"):
-            if self._monitor:
-                self._lines.executed = self._monitor.stop()
-            elif active := self._own or other:
+            if active := self._own or other:
                 self._read(active)
             else:
                 self._lines.problem = "pytest-cov was expected to measure this run, and did not"
@@ -103,26 +97,17 @@ class Tracer:
         if self._own:
             self._own.stop()
         try:
-            self._add(active.get_data())
+            self._add(_by_file(active.get_data()))
         except (coverage.CoverageException, OSError, UnicodeError) as error:
             self._lines.problem = f"coverage.py failed: {error}"
 
     def _child_config(self) -> str:
-        """coverage.py's own form of it is JSON in base64. All but the data file is cached."""
-        state = State(self._locator.root)
-        key = digest("children", packages_stamp(), str(state.root), self._locator.packages)
-        fields = state.cached(key) if self._monitor else None
-        if not isinstance(fields, dict):
-            with warnings.catch_warnings(action="ignore"):
-                child = self._configured(data_file=_DATA_FILE)
-            child.set_option("run:parallel", True)
-            child.set_option("run:sigterm", True)
-            child.set_option("run:patch", ["_exit"])
-            fields = json.loads(base64.b64decode(child.config.serialize()))
-            if self._monitor and state.folder.exists():
-                state.keep(key, fields)
-        fields["data_file"] = str(self._folder / _DATA_FILE)
-        return base64.b64encode(json.dumps(fields).encode()).decode()
+        with warnings.catch_warnings(action="ignore"):
+            child = self._configured(data_file=str(self._folder / _DATA_FILE))
+        child.set_option("run:parallel", True)
+        child.set_option("run:sigterm", True)
+        child.set_option("run:patch", ["_exit"])
+        return child.config.serialize()
 
     def _configured(self, data_file: str | None) -> "Coverage":
         import coverage
@@ -138,12 +123,10 @@ class Tracer:
         measure.set_option("run:disable_warnings", [*_QUIET, "already-imported", "trace-changed"])
         return measure
 
-    def _before_fork(self) -> None:
-        if self._follows_children:
-            importlib.import_module("coverage")  # once, and not in every child
-
     def _after_fork(self) -> None:
-        if self._follows_children:
+        if self._follows_children and self._monitor:
+            self._monitor.note = logbook.Logbook(str(self._folder)).note
+        elif self._follows_children:
             import coverage
 
             children.protect()  # a measurement that is stopped still handles SIGTERM
@@ -167,18 +150,22 @@ class Tracer:
                     data.read()
                     joined.update(data)
                     data.close()
-        self._lines.in_children |= self._add(joined)
+        self._lines.in_children |= self._add(_by_file(joined))
         joined.close(force=True)
 
-    def _add(self, data: "CoverageData") -> set[str]:
+    def _add(self, found: Mapping[str, Collection[int]]) -> set[str]:
+        """Return the paths in the tree that had lines."""
         ran = set()
-        for name in data.measured_files():
-            file = str(Path(name).absolute())
+        for name, lines in list(found.items()):  # a thread may be adding one more
+            file = os.path.normpath(self._cwd / name)
             if path := self._locator.relative(file):
-                lines = data.lines(name) or []
                 self._lines.executed.setdefault((path, file), set()).update(lines)
                 ran.update([path] if lines else [])
         return ran
+
+
+def _by_file(data: "CoverageData") -> dict[str, list[int]]:
+    return {name: data.lines(name) or [] for name in data.measured_files()}
 
 
 def _someone_elses() -> "Coverage | None":

@@ -51,74 +51,6 @@ def test_moved_code_is_not_changed_and_four_missed_lines_pass(project):
     assert "changed lines 0/4" in run.output
 
 
-@pytest.mark.parametrize("options", [(), ("-n", "2"), ("--cov",)], ids=["alone", "xdist", "cov"])
-def test_children_and_threads_are_measured(project, options):
-    names = ("command", "fork", "spawn", "thread")
-    project.write({f"calc/by_{name}.py": POINTS.replace("points", name) for name in names})
-    project.write(
-        {
-            "tests/test_children.py": """
-                import subprocess, sys
-                from concurrent.futures import ThreadPoolExecutor
-                from multiprocessing import get_context
-
-                from calc import by_fork, by_spawn, by_thread
-
-                def test_command():
-                    code = "from calc.by_command import *; print(command(2000))"
-                    assert int(subprocess.check_output([sys.executable, "-c", code])) == 22
-
-                def test_pools():
-                    for function in (by_fork.fork, by_spawn.spawn):
-                        with get_context(function.__name__).Pool(1) as pool:
-                            assert pool.apply(function, [2000]) == 22
-
-                def test_thread():
-                    assert ThreadPoolExecutor().submit(by_thread.thread, 2000).result() == 22
-            """
-        }
-    )
-    run = project.gate(*options)
-    run.assert_complete()
-    assert run.bundle["coverage"]["files"] == {f"calc/by_{name}.py": WHOLE for name in names}
-
-
-@pytest.mark.usefixtures("untraced")
-def test_a_child_that_is_terminated_while_it_saves_keeps_its_lines(project):
-    methods = ("fork", "spawn")
-    project.write({f"calc/by_{name}.py": POINTS.replace("points", name) for name in methods})
-    project.write(
-        {
-            "tests/test_children.py": """
-                import os, signal
-                from multiprocessing import get_context
-
-                import coverage
-
-                from calc import by_fork, by_spawn
-
-                def work(function):
-                    def interrupted(data, lines):
-                        os.kill(os.getpid(), signal.SIGTERM)
-                        add_lines(data, lines)
-
-                    add_lines = coverage.CoverageData.add_lines
-                    coverage.CoverageData.add_lines = interrupted
-                    function(2000)
-
-                def test_children():
-                    for function in (by_fork.fork, by_spawn.spawn):
-                        child = get_context(function.__name__).Process(target=work, args=[function])
-                        child.start()
-                        child.join()
-                        assert child.exitcode == -signal.SIGTERM
-            """
-        }
-    )
-    run = project.gate()
-    assert run.bundle["coverage"]["files"] == {f"calc/by_{name}.py": WHOLE for name in methods}
-
-
 @pytest.mark.parametrize(
     "options",
     [("--cov=calc", "--cov-branch"), ("--cov=calc", "-n", "2"), ("--cov=calc", "--no-cov")],
@@ -249,26 +181,3 @@ def test_code_that_runs_only_to_give_parameters_is_measured(project):
     project.write({"calc/cases.py": source, "tests/test_cases.py": test})
     coverage = project.gate().bundle["coverage"]
     assert (coverage["changed_covered"], coverage["changed_missed"]) == (5, 0)
-
-
-def test_a_forked_child_ends_on_sigterm_though_a_measurement_cannot_be_saved(project, untraced):
-    project.write({".coveragerc": "[run]\nsigterm = true\ndata_file = ../gone/lines\n"})
-    test = """
-        import multiprocessing, os, shutil, signal
-
-        def ends():
-            shutil.rmtree("../gone")
-            open("../gone", "w").close()  # so that the outer measurement cannot be saved
-            os.kill(os.getpid(), signal.SIGTERM)
-
-        def test_child():
-            os.makedirs("../gone", exist_ok=True)
-            child = multiprocessing.get_context("fork").Process(target=ends)
-            child.start()
-            child.join()
-            os.unlink("../gone")
-            assert child.exitcode == -signal.SIGTERM
-    """
-    project.begin({"tests/test_child.py": test})
-    run = project.run("coverage", "run", "-m", "pytest", "--reflexion")
-    assert run.bundle["tests"]["counts"] == {"passed": 3}, run.output

@@ -38,7 +38,7 @@ def test_tests_behave_as_before(project):
         def test_nothing_of_ours_shows(capsys):
             import os, sys
             assert "pydantic" not in sys.modules
-            assert not [name for name in os.environ if "REFLEXION" in name]
+            assert not [name for name in os.environ if "REFLEXION_CHILD" in name]
             import gc
             assert any(each is sys.modules for each in gc.get_referrers(os))
             assert gc.get_referrers([]) == []

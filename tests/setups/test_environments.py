@@ -31,10 +31,9 @@ PACKAGE = """
 
 
 @pytest.fixture(autouse=True)
-def online(monkeypatch):
+def online(monkeypatch, untraced):
     """The user's index, caches and Pythons, which the other tests must do without."""
     monkeypatch.setenv("HOME", USERS_VARIABLES.get("HOME", ""))
-    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
 
 
 @pytest.fixture(scope="session")
