@@ -36,6 +36,10 @@ def variables() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _INCIDENTAL.fullmatch(name)}
 
 
+def stamp() -> str:
+    return digest(packages_stamp(), variables())
+
+
 def is_in_workspace(root: Path, variable: str) -> bool:
     """A repository that a test builds elsewhere inherits the CI job's variables too."""
     workspace = os.environ.get(variable)

@@ -1,7 +1,8 @@
 """Everything that was observed about a change. Rules read this, and nothing else."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from pytest_reflexion.assignment import Task
 from pytest_reflexion.change.change import Change
@@ -123,6 +124,9 @@ class Proof:
     detail: str
     failing: bool = False  # it fails for a red test
 
+    def or_else(self, other: "Proof | None") -> "Proof":
+        return other if other and other.holds and not (self.holds or self.failing) else self
+
 
 @dataclass(frozen=True)
 class Fulfilment:
@@ -133,6 +137,26 @@ class Fulfilment:
     reproduction: Proof | None  # a new test fails on the old source
     integration: Proof
     docs: list[str]
+
+    @classmethod
+    def of(cls, noted: Mapping[str, Any]) -> "Fulfilment":
+        requirements = {name: Proof(**proof) for name, proof in noted["requirements"].items()}
+        reproduction = noted["reproduction"] and Proof(**noted["reproduction"])
+        integration = Proof(**noted["integration"])
+        return cls(requirements, noted["new_tests"], reproduction, integration, noted["docs"])
+
+    def joined(self, other: "Fulfilment") -> "Fulfilment":
+        """With what another member's run shows."""
+        return Fulfilment(
+            {
+                name: own.or_else(other.requirements[name])
+                for name, own in self.requirements.items()
+            },
+            list(dict.fromkeys(self.new_tests + other.new_tests)),
+            self.reproduction and self.reproduction.or_else(other.reproduction),
+            self.integration.or_else(other.integration),
+            self.docs,
+        )
 
 
 @dataclass
@@ -155,6 +179,7 @@ class Evidence:
 
     task: Task | None = None
     fulfilment: Fulfilment | None = None
+    unheard: list[str] = field(default_factory=list)  # members whose runs may yet add to that
 
     def check(self, name: str) -> Check | None:
         return next((check for check in self.checks if check.name == name), None)

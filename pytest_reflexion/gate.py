@@ -11,10 +11,14 @@ from pytest_reflexion.rules import RULES
 from pytest_reflexion.settings import Settings, nearest
 
 
-def judge(evidence: Evidence, granted: list[waivers.Waiver]) -> list[Flag]:
-    """The verdict is complete when none of these flags blocks."""
+def flags_of(evidence: Evidence) -> list[Flag]:
     flags = list({flag.fingerprint: flag for flag in _flags(evidence)}.values())
     _note_what_lifts_them(flags, evidence)
+    return flags
+
+
+def judge(flags: list[Flag], granted: list[waivers.Waiver]) -> list[Flag]:
+    """Worst first. The verdict is complete when none of them blocks."""
     waivers.apply(flags, granted)
     return sorted(flags, key=lambda flag: (not flag.blocks, flag.severity == "warn"))
 

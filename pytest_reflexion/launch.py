@@ -2,10 +2,13 @@
 
 import shlex
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
+from pytest_reflexion import assignment
 from pytest_reflexion.change import configs, members, tree
 from pytest_reflexion.change.base import find
+from pytest_reflexion.change.conventions import Conventions
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.change.members import TOP
 from pytest_reflexion.errors import UserError
@@ -22,18 +25,39 @@ def project_for(repository: Repository, folder: Path, base: str | None = None) -
     """At the top of a monorepo: a member that is reached and not judged, else the last one."""
     if project := project_at(repository, folder):
         return project
-    last = repository.state.recall("evidence").get("project")
-    last = last if isinstance(last, str) and (repository.root / last).is_dir() else TOP
     now = tree.working(repository)
+    last = _last_project(now)
     if not members.is_monorepo(now):
         return last
     commit = find(repository, base, TOP, now).commit
-    roster, changed = Roster(now, commit), now.differences(tree.committed(repository, commit))
+    changed = now.differences(tree.committed(repository, commit))
+    task = assignment.current(repository.state)
+    roster = Roster(now, commit, task.terms if task else None)
     every = members.Members(now, changed)
     if configs.nearest(now, "pytest", TOP).path and last == TOP and TOP not in roster.passed():
         return TOP  # its run may take in the members' tests
     suites = sorted(filter(every.is_proper, every.with_tests))
     return next(iter(roster.pending(changed) or ([last] if last else suites)), TOP)
+
+
+def _last_project(now: tree.Tree) -> str:
+    """Where pytest last ran, if that still has settings or tests."""
+    last = now.repository.state.recall("evidence").get("project")
+    if not isinstance(last, str):
+        return TOP
+    inside = (path for path in now.python_files if path.startswith(f"{last}/"))
+    is_there = members.project_of(now, last) == last or any(
+        map(Conventions().names_a_module, inside)
+    )
+    return last if is_there else TOP
+
+
+def projects(repository: Repository, folder: Path, base: str | None = None) -> Iterator[str]:
+    """The one for `folder`, and after each run the next that the change reaches, each once."""
+    ran: set[str] = set()
+    while (project := project_for(repository, repository.root if ran else folder, base)) not in ran:
+        ran.add(project)
+        yield project
 
 
 def gate(repository: Repository, project: str, base: str | None) -> list[str]:

@@ -36,13 +36,18 @@ _URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/]{5,})@")
 _AFTER_A_LABEL = [
     r"(://[^\s/:@'\"]{0,200}:)(?![{$%\[])[^\s/'\"]{1,500}(?=@)",
     r"(\b(?:Bearer|Basic) )(?=[\w.~+/=-]*[\d=])[\w.~+/=-]{8,}",
-    rf"(?i)({_SECRET_WORD}(?:_key)?[\"']?\]?(?:: ?str)? ?(?:==?|:) ?b?[\"'])"
+    rf"(?i)({_SECRET_WORD}(?:_key)?[\"']?\]?(?:: ?str)? {{0,40}}(?:==?|:)\s{{0,80}}b?[\"'])"
     r"(?![{$%\[])[^\"'\s]{6,}(?=[\"'])",
-    rf"(?i)((?:env|environ\.get|setdefault)\([\"']\w*{_SECRET_WORD}(?:_key)?[\"'], ?[\"'])"
+    rf"(?i)((?:env|environ\.get|setdefault)\(\s*[\"']\w*{_SECRET_WORD}(?:_key)?[\"'],\s*[\"'])"
     r"(?![{$%\[])[^\"'\s]{6,}(?=[\"'])",
     # Unquoted, only where it cannot be code: `token=next_token` must survive in a diff.
     rf"(?i)({_SECRET_WORD}(?:_key)? ?[=:] ?)(?=[\w+/-]*[\d-])[\w+/=-]{{6,}}(?![\w+/=.(\[-])",
 ]
+# A formatter puts a long value on lines of its own, in one piece or several.
+_WRAPPED = (
+    rf"(?i)({_SECRET_WORD}(?:_key)?[\"']?\]?(?:: ?str)? ?(?:==?|:) ?\()"
+    r"((?:\s*b?[\"'][^\"'\s]+[\"'])+)(?=\s*\))"
+)
 # One of these stands in any text that those match. Few texts have one, and compiling them is slow.
 _LABELS = ("://", "bearer ", "basic ", "secret", "pass", "token", "credential", "key")
 _GIVEAWAY = re.compile(r"[@=: ]|[\w-]{19}")
@@ -82,8 +87,10 @@ def redact(text: str, secrets: tuple[str, ...] | None = None) -> str:
     if secrets and "..." in text:
         text = _ELLIPSIS.sub(lambda match: _mask_stumps(match, secrets), text)
     text = re.sub(_SHAPES, lambda match: MASK + "\n" * match[0].count("\n"), text)
-    for pattern in _AFTER_A_LABEL if any(map(text.lower().__contains__, _LABELS)) else ():
-        text = re.sub(pattern, rf"\1{MASK}", text)
+    if any(map(text.lower().__contains__, _LABELS)):
+        for pattern in _AFTER_A_LABEL:
+            text = re.sub(pattern, rf"\1{MASK}", text)
+        text = re.sub(_WRAPPED, _mask_pieces, text)
     return text
 
 
@@ -135,11 +142,18 @@ def _parts(value: str) -> Iterator[str]:
     for password in _URL_PASSWORD.findall(value):
         if not (password.isalpha() and password.islower()):  # `postgres` is a word in code too
             yield from (password, unquote(password))
-    yield from (line.strip() for line in value.splitlines() if len(line.strip()) >= 16)
+    for line in map(str.strip, re.split(r"\n|\\n", value)):
+        is_random = line.isalnum() and not _ORDINARY_VALUE.fullmatch(line)
+        if len(line) >= (8 if is_random else 16):
+            yield line
 
 
 def _spellings(value: str) -> set[str]:
     return {value, repr(value)[1:-1], json.dumps(value)[1:-1], quote(value), quote(value, safe="")}
+
+
+def _mask_pieces(match: re.Match[str]) -> str:
+    return match[1] + re.sub(r"([\"'])[^\"'\s]+\1", rf"\1{MASK}\1", match[2])
 
 
 def _mask_stumps(match: re.Match[str], secrets: tuple[str, ...]) -> str:

@@ -1,7 +1,7 @@
 """The last run's verdict, and whether it still holds for the tree as it is now."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from pytest_reflexion.change.git import Repository
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.flags import Flag
 from pytest_reflexion.report.terminal import Terminal
+from pytest_reflexion.report.view import Json
 from pytest_reflexion.roster import Roster
 from pytest_reflexion.state import State, find_root, write_atomically
 
@@ -36,6 +37,8 @@ class LastRun:
     state: State
     content: dict[str, Any]
     flags: list[Flag]
+    has_others_waivers: bool = False
+    other_counts: list[Json] = field(default_factory=list)  # of the other members
 
     @classmethod
     def load(cls, root: Path | None = None) -> "LastRun":
@@ -70,6 +73,11 @@ class LastRun:
         return not any(flag.blocks for flag in self.flags)
 
     @property
+    def base(self) -> str | None:
+        commit: str | None = self.content["base"]["commit"]
+        return commit
+
+    @property
     def was_fair(self) -> bool:
         return not any(flag.blocks and flag.rule in _WORTH_A_RERUN for flag in self.flags)
 
@@ -78,18 +86,15 @@ class LastRun:
 
     def remember(self) -> None:
         """Let a commit of this tree become the base, if it is complete against the true one."""
-        judged = self.content["tree"]
-        if self.complete and not self.content["base"]["given"]:
-            now = tree.working(Repository(self.state.root))
-            if not self.members_pending(now):
-                base.remember_complete(now.repository, judged["hash"], judged["outputs"])
+        if self.complete:
+            self._roster(tree.working(Repository(self.state.root))).accept(self.content)
 
     def is_of(self, now: tree.Tree) -> bool:
         judged = self.content["tree"]
         return bool(now.hash(without=set(judged["outputs"])) == judged["hash"])
 
     def apply_waivers(self) -> None:
-        waivers.apply(self.flags, waivers.load(self.state.root))
+        waivers.apply(self.flags, waivers.for_flags(self.flags, self.state.root, self.base))
         self.content["flags"] = [asdict(flag) for flag in self.flags]
         self.content["verdict"] = "complete" if self.complete else "blocked"
 
@@ -100,7 +105,7 @@ class LastRun:
             raise NoVerdict(f"the evidence is stale: files changed after the last run. {RERUN}")
         self._require_terms()
         found = base.find(repository, given_base, content["project"], now)
-        judged = content["base"]["commit"]
+        judged = self.base
         found.require_here()
         # With nothing to branch from, committing a complete tree moves the base up to it.
         moved_up = found.accepted and content["base"]["accepted"] and self.complete
@@ -113,29 +118,38 @@ class LastRun:
 
     def require_every_member(self, now: tree.Tree) -> None:
         """For a verdict on a monorepo as a whole."""
-        if self.complete and (pending := self.members_pending(now)):
+        roster = self._roster(now)
+        if self.complete and (pending := roster.pending_beside(self.content)):
             place = f"{pending[0]}/" if pending[0] else "the tests at the top"
-            raise NoVerdict(f"the change reaches {place} too, with no complete verdict. {RERUN}")
-        self.add_what_members_waived(now)
+            raise NoVerdict(
+                f"the change reaches {place} too, with no complete verdict. "
+                "Run `reflexion verify --run`."
+            )
+        self._borrow_from(roster)
 
     def members_pending(self, now: tree.Tree) -> list[str]:
-        changed = {f[k] for f in self.content["change"] for k in ("path", "old_path") if f[k]}
-        return self._roster(now).pending(changed, but=[self.content["project"]])
+        return self._roster(now).pending_beside(self.content)
 
     def add_what_members_waived(self, now: tree.Tree) -> None:
-        """To be shown, and not to be saved."""
-        known = {flag.fingerprint for flag in self.flags}
-        for flag in self.flags_of_other_members(now):
-            if flag.waived and flag.fingerprint not in known:
-                known.add(flag.fingerprint)
-                self.flags.append(flag)
-                self.content["flags"].append(asdict(flag))
+        self._borrow_from(self._roster(now))
 
     def flags_of_other_members(self, now: tree.Tree) -> list[Flag]:
         return self._roster(now).flags_beside(self.content["project"])
 
     def _roster(self, now: tree.Tree) -> Roster:
-        return Roster(now, self.content["base"]["commit"], self.content["tree"]["outputs"])
+        terms = self.content["task"] and self.content["task"]["terms"]
+        return Roster(now, self.base, terms, self.content["tree"]["outputs"])
+
+    def _borrow_from(self, roster: Roster) -> None:
+        """To be shown, and not to be saved."""
+        self.other_counts = roster.beside(self.content["project"], "counts")
+        known = {flag.fingerprint for flag in self.flags}
+        for flag in roster.flags_beside(self.content["project"]):
+            if flag.waived and flag.fingerprint not in known:
+                known.add(flag.fingerprint)
+                self.flags.append(flag)
+                self.content["flags"].append(asdict(flag))
+                self.has_others_waivers = True
 
     def _require_terms(self) -> None:
         task, judged = assignment.latest(self.state), self.content["task"]

@@ -1,9 +1,10 @@
 """Waivers: one small file per decision, bound to the content of the flags that it accepts."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from pytest_reflexion.state import TEAM_FOLDER, digest, write_atomically
 FOLDER = f"{TEAM_FOLDER}/waivers"
 FORMAT = 1
 LARGEST_FILE = 16 * 2**20
+_RECURRING = "tree-changed"  # it is about the suite, and so is raised on every change
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Waiver:
     reason: str
     fingerprints: frozenset[str]
     descriptions: list[str]
+    base: str | None  # of the change that it was granted for
 
     def __str__(self) -> str:
         return "\n  ".join([self.path.name, f"Reason: {self.reason}", *self.descriptions])
@@ -31,6 +34,31 @@ class Waiver:
 
 def load(root: Path) -> list[Waiver]:
     return [_read(path, root) for path in sorted((root / FOLDER).glob("*.json"))]
+
+
+def for_flags(flags: Sequence[Flag], root: Path, base: str | None) -> list[Waiver]:
+    """Those that accept any of these flags, less what they were spent on."""
+    marks = {mark for flag in flags for mark in (flag.fingerprint, *flag.lifted_by)}
+    matching = [waiver for waiver in load(root) if waiver.fingerprints & marks]
+    unspent = (
+        replace(w, fingerprints=w.fingerprints - _spent(w, flags, root, base)) for w in matching
+    )
+    return [waiver for waiver in unspent if waiver.fingerprints & marks]
+
+
+def _spent(waiver: Waiver, flags: Sequence[Flag], root: Path, base: str | None) -> set[str]:
+    """The base has taken in the waiver and an edit to the flag's file, so this is a new deed.
+
+    A waiver that was merged ahead of its change still holds.
+    """
+    if not (base and waiver.base) or base == waiver.base:
+        return set()
+    own = waiver.path.relative_to(root).as_posix()
+    accepted = [f for f in flags if f.fingerprint in waiver.fingerprints and f.rule != _RECURRING]
+    paths = [f":(literal){path}" for path in {own, *(flag.path for flag in accepted)} if path]
+    log = ("log", "-z", "--full-history", "--name-only", "--format=", f"{waiver.base}..{base}")
+    edited = set((Repository(root).answer(*log, "--", *paths) or "").split("\0"))
+    return {flag.fingerprint for flag in accepted if {own, flag.path} <= edited}
 
 
 def new(repository: Repository, base: str | None) -> list[Waiver]:
@@ -43,16 +71,17 @@ def new(repository: Repository, base: str | None) -> list[Waiver]:
     known = set()
     for content in old.values():
         with suppress(ValueError, KeyError, TypeError):  # a damaged one accepted nothing
-            known |= {flag["fingerprint"] for flag in json.loads(content)["flags"]}
-    return [waiver for waiver in granted if waiver.fingerprints - known]
+            fields = json.loads(content)
+            known |= {(flag["fingerprint"], fields.get("base")) for flag in fields["flags"]}
+    return [w for w in granted if {(mark, w.base) for mark in w.fingerprints} - known]
 
 
-def write(root: Path, flags: Sequence[Flag], reason: str) -> Path:
+def write(root: Path, flags: Sequence[Flag], reason: str, base: str | None) -> Path:
     accepted = [
         {"fingerprint": f.fingerprint, "rule": f.rule, "path": f.path, "message": f.message}
         for f in flags
     ]
-    content = {"format": FORMAT, "reason": redact(reason), "flags": accepted}
+    content = {"format": FORMAT, "reason": redact(reason), "base": base, "flags": accepted}
     # Named by content, so that two branches never write different things to one file.
     path = root / FOLDER / f"{date.today()}-{digest(content)[:8]}.json"
     write_atomically(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
@@ -76,11 +105,14 @@ def _read(path: Path, root: Path) -> Waiver:
         match json.loads(path.read_bytes()):
             case {"format": int(version)} if version > FORMAT:
                 raise UserError(f"{name} was written by a newer pytest-reflexion. Upgrade it.")
-            case {"format": int(), "reason": str(reason), "flags": [*flags]}:
+            case {"format": int(), "reason": str(reason), "flags": [*flags], **rest}:
                 if not reason.strip():
                     raise UserError(f"{name} gives no reason. Add one, or delete the file.")
                 accepted = dict(map(_accepted, flags))
-                return Waiver(path, reason, frozenset(accepted), list(accepted.values()))
+                base = str(rest["base"]) if rest.get("base") else None
+                if base and not re.fullmatch("[0-9a-f]{40,64}", base):
+                    raise ValueError("its `base` is no commit's id")
+                return Waiver(path, reason, frozenset(accepted), list(accepted.values()), base)
         raise ValueError("it needs a `format` number, a `reason` and a list of `flags`")
     except (OSError, ValueError, RecursionError) as error:
         raise UserError(f"{name} is not a waiver ({error}). Restore or delete it.") from error

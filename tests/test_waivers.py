@@ -34,6 +34,25 @@ def test_a_waiver_takes_effect_at_once_shows_everywhere_and_excuses_nothing_else
     assert "no waivers" in project.cli("waive", "--list").output
 
 
+def test_a_waiver_that_was_merged_with_its_change_does_not_excuse_a_repeat(project, blocked):
+    project.cli("waive", blocked, "--reason", "agreed")
+    project.begin().git("checkout", "HEAD~1", "--", "calc", "tests")
+    project.begin().git("checkout", "HEAD~1", "--", "calc", "tests")
+    project.gate().assert_blocked("promise-broken")
+    assert "spent" in project.cli("waive", "--list").output
+    project.cli("waive", blocked, "--reason", "agreed")
+    assert project.cli("verify").status == 0
+    assert "adds 1 waiver" in project.cli("verify", "--no-new-waivers").output
+
+
+def test_a_waiver_that_was_merged_ahead_of_its_change_holds(project, blocked):
+    project.cli("waive", blocked, "--reason", "agreed")
+    project.git("stash", "-q")
+    project.begin({"notes.md": "Unrelated.\n"}).git("stash", "pop", "-q")
+    project.gate().assert_complete()
+    assert project.cli("verify", "--no-new-waivers").status == 0
+
+
 def test_deleting_the_waiver_blocks_again(project, blocked):
     project.cli("waive", "--all", "--reason", "agreed")
     shutil.rmtree(project.root / waivers.FOLDER)
@@ -48,6 +67,7 @@ def test_refusals_write_nothing(project):
         ("--all", "--reason", "x"): "no flag",
         ("abcdef", "--reason", "x"): "no flag 'abcdef'",
         (failed, "--reason", " "): "needs a reason",
+        (failed, "--reason", "..."): "needs a reason",
         ("--prune",): "Mend that first",
     }.items():
         refused = project.cli("waive", *args)
@@ -96,6 +116,7 @@ def test_a_waiver_of_format_1_still_excuses_its_flag(project, blocked, saved_as)
     [
         ("<<<<<<< HEAD", "is not a waiver"),
         (json.dumps({"format": 1, "reason": "", "flags": []}), "gives no reason"),
+        (json.dumps({"format": 1, "reason": "x", "flags": [], "base": "--output=x"}), "no commit"),
         (json.dumps({"format": 2}), "newer"),
     ],
 )

@@ -133,21 +133,19 @@ class _Turn:
             return Status(self._state, None, self._talk.gave_up_on[1])  # one hang is enough
         # Two hooks may be called for one stop. The second waits, and finds the verdict.
         with self._state.turn("hook", self._deadline - time.monotonic()):
-            status, ran = self._status(), set[str]()
+            status = self._status()
+            due = (
+                ()
+                if status.complete
+                else launch.projects(self._repository, self._folder, self._given)
+            )
             try:
-                while not status.complete and not (ran and status.last):
-                    if (project := self._project(first=not ran)) in ran:
+                for project in due:
+                    if (status := self._run_in(project)).last:
                         break
-                    ran.add(project)
-                    status = self._run_in(project)
             except UserError as error:
                 return Status(self._state, None, str(error))
         return status
-
-    def _project(self, first: bool) -> str:
-        """In a monorepo, the one where the agent is, and then each other that it changed."""
-        folder = self._folder if first else self._repository.root
-        return launch.project_for(self._repository, folder, self._given)
 
     def _run_in(self, project: str) -> Status:
         repository = self._repository

@@ -1,33 +1,31 @@
 """The one place that gathers a run's evidence, and hands it to the gate and the memory."""
 
 import importlib
-import itertools
 import json
 from pathlib import Path
 
-from pytest_reflexion import assignment, gate, history, waivers
-from pytest_reflexion.analyst import bundling, measuring, outputs
+from pytest_reflexion import assignment, environment, gate, history, waivers
+from pytest_reflexion.analyst import bundling, measuring, monorepo, outputs
 from pytest_reflexion.analyst.checks import Checks
 from pytest_reflexion.analyst.messages import Conclusion, Ending, Request
 from pytest_reflexion.analyst.opening import Opening
 from pytest_reflexion.analyst.witnesses import Witnesses
-from pytest_reflexion.change import base, tree
+from pytest_reflexion.change import ledger, tree
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.collect import copies, extent
 from pytest_reflexion.collect.coverage import Analysis
 from pytest_reflexion.collect.settings import of_git, of_pytest, tools
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.evidence import Coverage, Evidence, Partial, Parts
-from pytest_reflexion.flags import Flag
 from pytest_reflexion.memory.companion import Companion
-from pytest_reflexion.observation import LEFT_OUT, Observation, Test
+from pytest_reflexion.observation import Observation, Test
 from pytest_reflexion.replay.affected import affected
 from pytest_reflexion.replay.promises import Inquiry
 from pytest_reflexion.replay.proofs import Prover
 from pytest_reflexion.replay.runner import Runner, prepare_ahead
 from pytest_reflexion.report import compact, github, junit
 from pytest_reflexion.report.terminal import Terminal
-from pytest_reflexion.report.view import plain
+from pytest_reflexion.report.view import Json, plain, standing
 from pytest_reflexion.roster import Roster
 from pytest_reflexion.state import write_atomically
 
@@ -65,10 +63,15 @@ class Assessment:
         witnesses = Witnesses(change, run)
         evidence, final = self._gather(change, run, witnesses, parts)
         memory_only = evidence.partial is not None and not request.gating
-        flags = gate.judge(evidence, waivers.load(request.root))
+        written = outputs.written(self._change, final, run)
+        roster = Roster(
+            change.after, change.base.commit, self._task.terms if self._task else None, written
+        )
+        monorepo.take_in_the_others(evidence, roster)
+        flags = gate.flags_of(evidence)
+        flags = gate.judge(flags, waivers.for_flags(flags, request.root, change.base.commit))
         witnesses.update(flags)
         advice = self._memory.review(evidence, flags)
-        written = outputs.written(self._change, final, run)
         content = bundling.build(request, evidence, flags, advice, final, written)
         if run.junit:
             content["notes"] += junit.add_hints(run.junit, content["failures"])
@@ -89,8 +92,7 @@ class Assessment:
         if memory_only:
             return Conclusion(False, summary)
         complete = content["verdict"] == "complete"
-        redacted = [Flag(**flag) for flag in content["flags"]]
-        self._remember(evidence, redacted, content["tree"]["hash"], written)
+        self._remember(evidence, content, roster)
         return Conclusion(complete, summary + github.publish(content, request.root))
 
     def _write_part(self, file: Path, change: Change, run: Observation) -> Conclusion:
@@ -157,17 +159,17 @@ class Assessment:
         evidence.changed_during_run = outputs.tampered(change, final, run) + appeared
         return evidence, final
 
-    def _remember(
-        self, evidence: Evidence, flags: list[Flag], tree_hash: str, written: list[str]
-    ) -> None:
+    def _remember(self, evidence: Evidence, content: Json, roster: Roster) -> None:
         change, coverage, run = evidence.change, evidence.coverage, evidence.run
-        roster = Roster(change.after, change.base.commit, written)
-        taken = (test.path for test in run.tests.values() if {*test.cases.values()} - LEFT_OUT)
-        roster.note(change.project, flags, itertools.chain(taken, run.skips))
-        # Against a base of one's choice, anything is complete.
-        if not (self._request.base or any(flag.blocks for flag in flags)):
-            if not roster.pending({*change.by_path, *change.new_paths}):
-                base.remember_complete(change.repository, tree_hash, written)
+        tree_hash, written = content["tree"]["hash"], content["tree"]["outputs"]
+        roster.note(content, monorepo.test_files(run))
+        blocking = [flag for flag in content["flags"] if standing(flag) == "blocks"]
+        if not blocking:
+            roster.accept(content)
+        else:
+            self._state.record("surroundings", {"stamp": environment.stamp()})
+        if change.base.accepted and any(flag["waivable"] for flag in blocking):
+            ledger.note(change.repository, "refused", tree_hash, written)
         if coverage and coverage.total is not None and run.finished and not run.failures:
             self._analysis.keep_baseline(tree_hash, coverage.total, change.before.hash())
 

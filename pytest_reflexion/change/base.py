@@ -3,22 +3,23 @@
 import json
 import os
 import posixpath
+import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pytest_reflexion import assignment, settings
 from pytest_reflexion.assignment import Pin
-from pytest_reflexion.change import tree
+from pytest_reflexion.change import ledger, tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.environment import is_in_workspace
 from pytest_reflexion.errors import UserError
 
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _LOOK_BACK = 50  # commits searched for a tree that was judged complete
-_LEDGER_SIZE = 200
 
 
 @dataclass(frozen=True)
@@ -55,29 +56,6 @@ def default_branch(repository: Repository) -> str | None:
     return _Finder(repository, "HEAD", "", tree.Tree(repository, {})).default_branch()
 
 
-def remember_complete(repository: Repository, tree_hash: str, outputs: list[str]) -> None:
-    """Note a tree as judged complete, so that the commit which holds it can become the base."""
-    ledger = repository.state.recall("complete")
-    if tree_hash not in ledger:
-        recent = list(ledger.items())[-_LEDGER_SIZE:]
-        repository.state.record("complete", dict(recent) | {tree_hash: outputs})
-
-
-def was_complete(repository: Repository, commit: str | None, now: tree.Tree) -> bool:
-    """Was this commit's tree judged complete? With no commit: was the working tree?"""
-    if not (ledger := repository.state.recall("complete")):
-        return False
-    candidate = tree.committed(repository, commit) if commit else now
-    # Scratch files that were judged with the rest, and never committed, do not count.
-    scratch = {path: now.blobs[path] for path in now.untracked}
-    with_scratch = tree.Tree(repository, scratch | candidate.blobs)
-    return any(
-        version.hash(without=outputs) in ledger
-        for outputs in {frozenset(paths) for paths in ledger.values()}
-        for version in (candidate, with_scratch)
-    )
-
-
 def pin_holds(repository: Repository, pin: Pin, found: Base) -> bool:
     """Committing or pushing does not move it. Other people's commits coming in do."""
     since = f"{pin.head or pin.base}..HEAD"
@@ -85,9 +63,16 @@ def pin_holds(repository: Repository, pin: Pin, found: Base) -> bool:
         return False
     if found.commit != pin.found and not found.accepted:  # by a rebase, a pull, or a push
         last_move = repository.answer("reflog", "show", "-1", "--format=%gs", found.name, "--")
-        if last_move != "update by push":
+        if last_move != "update by push" or _was_rebased_onto(repository, pin, found):
             return False
     return bool(pin.base) and repository.answer("merge-base", str(pin.base), "HEAD") == pin.base
+
+
+def _was_rebased_onto(repository: Repository, pin: Pin, found: Base) -> bool:
+    """What was pushed may have come from another branch of this very clone."""
+    pushed = repository.answer("rev-list", "-1000", f"{pin.found}..{found.commit}") or ""
+    moves = repository.answer("reflog", "show", "-1000", "--format=%H %gs", "HEAD", "--") or ""
+    return any(onto in pushed for onto in re.findall(r"(?m)^(\w+) [^:]*\(start\): ", moves))
 
 
 def _of_the_task(repository: Repository, found: Base, now: tree.Tree) -> Base:
@@ -223,6 +208,8 @@ class _Finder:
                 return self._unreachable(default)
             return Base(None, f"no commit shared with {default}")
         nearest = self._nearest(commits) if len(commits) > 1 else commits[0]
+        if not self.remote_branches and self._stands_refused(nearest):
+            return Base(self._last_accepted(nearest), "the last accepted commit")
         return Base(nearest, shared[nearest].split("/", 2)[2])
 
     def _nearest(self, commits: list[str]) -> str:
@@ -283,17 +270,27 @@ class _Finder:
     def _distance(self, commit: str) -> int:
         return int(self.repository.output("rev-list", "--count", f"{commit}..{self.head}"))
 
+    def _stands_refused(self, commit: str) -> bool:
+        """Branching from a shortcut that was committed on the default branch must not hide it."""
+        was = partial(ledger.was, self.repository, commit=commit, now=self.now)
+        return was("refused") and not was("complete")
+
+    def _last_accepted(self, tip: str) -> str | None:
+        commit: str | None = self.repository.state.recall("anchor").get("commit", tip)
+        if commit == tip:
+            return commit
+        if commit:  # history may have been rewritten under it
+            shared = self.repository.answer("merge-base", commit, tip)
+            commit = shared or self.repository.commit(commit)
+        since = f"{commit}..{tip}" if commit else tip
+        newer = self.repository.output("rev-list", f"-{_LOOK_BACK}", since).decode().split()
+        return next(
+            (c for c in newer if ledger.was(self.repository, "complete", c, self.now)), commit
+        )
+
     def _last_complete(self) -> Base:
         """With nothing to branch from, only a complete verdict moves the base forward."""
-        state = self.repository.state
-        commit = state.recall("anchor").get("commit", self.head)
-        if commit != self.head:
-            if commit:  # history may have been rewritten under it
-                shared = self.repository.answer("merge-base", commit, self.head)
-                commit = shared or self.repository.commit(commit)
-            since = f"{commit}..{self.head}" if commit else self.head
-            newer = self.repository.output("rev-list", f"-{_LOOK_BACK}", since).decode().split()
-            commit = next((c for c in newer if was_complete(self.repository, c, self.now)), commit)
+        state, commit = self.repository.state, self._last_accepted(self.head)
         if state.recall("anchor") != {"commit": commit}:
             state.record("anchor", {"commit": commit})
         name = "HEAD" if commit == self.head else "the last accepted commit"

@@ -8,19 +8,20 @@ from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 
 from pytest_reflexion.change import configs
+from pytest_reflexion.change.conventions import Conventions
 from pytest_reflexion.change.tree import Tree, folders
 from pytest_reflexion.errors import UserError
+from pytest_reflexion.settings import matches
 
 TOP = ""  # what lies in no other member
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests)\.py$")
 _ASIDE = re.compile(r"(?:^|/)(?:tests?|testing|docs?|examples?|samples|benchmarks)/")
 _NOT_OUR_OWN = re.compile(r"\{\{|(?:^|/)(?:templates?|_?vendor|third_party)/")
-_DEFINES_TESTS = re.compile(rb"def test|class Test|TestCase")
 _PROSE = (".md", ".rst")
 _STRAYS = ("scripts/", "tools/", "docs/", "examples/", "benchmarks/")  # their tests are no suite
 _COMMON_GROUND = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "conftest.py")
-_SETTINGS = tuple(configs.SOURCES["pytest"])
-_DECLARING = (*_SETTINGS, "setup.py", "requirements.txt")
+SETTINGS = tuple(configs.SOURCES["pytest"])
+_DECLARING = (*SETTINGS, "setup.py", "requirements.txt")
 
 
 def project_of(now: Tree, folder: str) -> str:
@@ -31,13 +32,14 @@ def project_of(now: Tree, folder: str) -> str:
 
 
 def is_monorepo(now: Tree) -> bool:
-    return any(path.endswith(_SETTINGS) and "/" in path for path in now.blobs)
+    return any(path.endswith(SETTINGS) and "/" in path for path in now.blobs)
 
 
 class Members:
     def __init__(self, now: Tree, changed: Collection[str]) -> None:
         self._now, self._changed = now, changed
         self._home = cache(self._member_around)
+        self._conventions = cache(lambda at: Conventions(configs.nearest(now, "pytest", at)))
 
     def of(self, path: str) -> str:
         return self._home(posixpath.dirname(path))
@@ -46,15 +48,20 @@ class Members:
     def with_tests(self) -> set[str]:
         """One whose tests the change deleted has them to answer for, if it is still there."""
         gone = (path for path in self._changed if path not in self._now)
-        emptied = set(map(self.of, filter(_TEST_FILE.search, gone))) - {TOP}
-        return emptied | {m for m, files in self._test_files.items() if self._has_tests(m, files)}
+        emptied = set(map(self.of, filter(self._is_named_for_tests, gone))) - {TOP}
+        return emptied | {
+            m for m, files in self._suspects.items() if any(map(self._has_tests, files))
+        }
+
+    def tests_of(self, member: str) -> set[str]:
+        return set(filter(self._has_tests, self._suspects.get(member, ())))
 
     def wholly_among(self, files: Collection[str]) -> set[str]:
         """The members that have no tests but in these files."""
         return {
             member
-            for member, own in self._test_files.items()
-            if not self._has_tests(member, own.difference(files))
+            for member, own in self._suspects.items()
+            if not any(map(self._has_tests, own.difference(files)))
         }
 
     def is_proper(self, member: str) -> bool:
@@ -79,25 +86,37 @@ class Members:
         try:
             return project_of(self._now, folder)
         except UserError:  # settings that cannot be read are a template's, unless just broken
-            own = (posixpath.join(folder, name) for name in _SETTINGS)
+            own = (posixpath.join(folder, name) for name in SETTINGS)
             if not folder or (self.is_proper(folder) and any(p in self._changed for p in own)):
                 raise
             return self._home(posixpath.dirname(folder))
 
     @cached_property
-    def _test_files(self) -> dict[str, set[str]]:
+    def _suspects(self) -> dict[str, set[str]]:
+        """By member, the files in which its settings would have pytest look for tests."""
         found: dict[str, set[str]] = defaultdict(set)
-        for path in filter(_TEST_FILE.search, self._now.python_files):
+        for path in self._now.blobs:
             if self.of(path) or not path.startswith(_STRAYS):
-                found[self.of(path)].add(path)
+                if self._is_named_for_tests(path) or self._may_hold_doctests(path):
+                    found[self.of(path)].add(path)
         return found
 
-    def _has_tests(self, member: str, files: Collection[str]) -> bool:
-        """Names mislead: a load test has none, and pytest takes `tests.py` only when told to."""
-        told = "tests.py" in configs.nearest(self._now, "pytest", member).items("python_files")
-        taken = (path for path in files if told or not path.endswith("/tests.py"))
-        now = self._now
-        return any(path in now.absent or _DEFINES_TESTS.search(now.read(path)) for path in taken)
+    def _is_named_for_tests(self, path: str) -> bool:
+        return self._conventions(self.of(path)).names_a_module(path)
+
+    def _may_hold_doctests(self, path: str) -> bool:
+        taken = self._conventions(self.of(path))
+        if not (taken.names_doctests(path) or (taken.doctests_in_modules and path.endswith(".py"))):
+            return False
+        return not taken.testpaths or matches(path, taken.testpaths)
+
+    def _has_tests(self, path: str) -> bool:
+        """Names mislead: a load test has none."""
+        if path in self._now.absent:
+            return True
+        text, taken = self._now.module(path).text, self._conventions(self.of(path))
+        has_doctests = ">>> " in text and self._may_hold_doctests(path)
+        return has_doctests or (self._is_named_for_tests(path) and taken.defines_tests(text))
 
     @cached_property
     def _provided(self) -> dict[str, set[str]]:
@@ -123,7 +142,7 @@ class Members:
         choice = "|".join(re.sub(r"[-_.]", "[-_.]", name) for name in names) or "(?!)"
         required = re.compile(rf"(?im)(?:^|(?<!= )(?<!=)[\"'])(?:{choice})(?![\w./-])")
         changed = set().union(*map(folders, filter(_is_shipped, self._changed)))
-        for member in {self.of(path) for path in self._now.blobs if path.endswith(_SETTINGS)}:
+        for member in {self.of(path) for path in self._now.blobs if path.endswith(SETTINGS)}:
             text = "\n".join(self._text(member, name) for name in _DECLARING)
             steps = re.findall(r"\.\./[\w./-]+", text)
             places = {posixpath.normpath(posixpath.join(member, step)) for step in steps}

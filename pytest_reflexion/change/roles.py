@@ -9,6 +9,7 @@ from functools import cache, cached_property, partial
 from typing import TypeGuard
 
 from pytest_reflexion.change import configs
+from pytest_reflexion.change.conventions import Conventions
 from pytest_reflexion.change.imports import imported_modules
 from pytest_reflexion.change.module import Module
 from pytest_reflexion.change.syntax import Function, decorators
@@ -45,17 +46,7 @@ class Roles:
     def __init__(self, before: Tree, after: Tree, project: str, collected: Collection[str]) -> None:
         self._before, self._after, self._collected = before, after, collected
         settings = [configs.nearest(tree, "pytest", project) for tree in (before, after)]
-        self._patterns = {"test_*.py", "*_test.py"}.union(
-            *(s.items("python_files") for s in settings)
-        )
-        self._testpaths = {
-            posixpath.normpath(posixpath.join(config.folder, path))
-            for config in settings
-            for path in config.items("testpaths")
-        }
-        options = " ".join(arg for config in settings for arg in config.items("addopts"))
-        self._doctest_globs = ["test*.txt", *re.findall(r"--doctest-glob[= ](\S+)", options)]
-        self._functions = {"test"}.union(*(s.items("python_functions") for s in settings))
+        self.conventions = Conventions(*settings)
         self._known: dict[str, bool] = {}
         self._is_tested = cache(self._has_tests)
         self._imports = cache(partial(imported_modules, after))
@@ -67,15 +58,12 @@ class Roles:
         return self._known[path]
 
     def looks_like_test_module(self, path: str) -> bool:
-        name = posixpath.basename(path)
-        return path in self._collected or (
-            path.endswith(".py") and any(fnmatchcase(name, pattern) for pattern in self._patterns)
-        )
+        return path in self._collected or self.conventions.names_a_module(path)
 
     def is_test_function(self, node: ast.AST) -> TypeGuard[Function]:
         if not isinstance(node, Function) or "fixture" in decorators(node):
             return False
-        return any(fnmatchcase(node.name, f"{pattern}*") for pattern in self._functions)
+        return any(fnmatchcase(node.name, f"{pattern}*") for pattern in self.conventions.functions)
 
     def in_test_folder(self, path: str) -> bool:
         return any(folder in self.test_folders for folder in folders(posixpath.dirname(path)))
@@ -119,7 +107,7 @@ class Roles:
         named = {folder for folder in tests if _TEST_FOLDER.fullmatch(posixpath.basename(folder))}
         configured = {
             folder: self._holds_no_source(folder, named)
-            for folder in self._testpaths & tests.keys()
+            for folder in self.conventions.testpaths & tests.keys()
             if tests[folder] > 2 * others.get(folder, 0) and not self._ships(folder)
         }
         return configured | {folder: not self._is_tested(folder) for folder in named}
@@ -156,7 +144,7 @@ class Roles:
         """`testpaths` may well name a package, or the folder that holds all of them."""
         inside = f"{folder}/"
         members = (path for path in self._python_files if path.startswith(inside))
-        configured = tuple(f"{path}/" for path in self._testpaths)
+        configured = tuple(f"{path}/" for path in self.conventions.testpaths)
         elsewhere = (path for path in self._python_files if not path.startswith(configured))
         return (
             not any(other.startswith(inside) for other in named)
@@ -186,11 +174,7 @@ class Roles:
 
     def _defines_tests(self, path: str) -> bool:
         texts = (tree.module(path).text for tree in (self._after, self._before))
-        named = (
-            f"def {pattern.partition('*')[0]}" for pattern in self._functions if pattern[0] != "*"
-        )
-        marks = re.compile("|".join([r"^class Test", r"TestCase\)", *map(re.escape, named)]), re.M)
-        return path in self._collected or any(map(marks.search, texts))
+        return path in self._collected or any(map(self.conventions.defines_tests, texts))
 
     def _is_test_code(self, path: str) -> bool:
         if posixpath.basename(path) == "conftest.py":
@@ -239,7 +223,7 @@ class Roles:
         name = posixpath.basename(path)
         if name in configs.FILE_NAMES:
             return False
-        if any(fnmatchcase(name, glob) for glob in self._doctest_globs):
+        if self.conventions.names_doctests(path, "test*.txt"):
             if ">>> " in self._before.module(path).text + self._after.module(path).text:
                 return True
         if self.in_test_folder(path):

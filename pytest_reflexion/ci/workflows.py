@@ -72,7 +72,7 @@ def plan(
 def _installation(texts: dict[str, str]) -> tuple[list[str], str]:
     """The commands that install the project, and what must stand before a command of ours."""
     if "uv.lock" in texts:
-        return [f"{_PIP} uv", "uv sync --all-extras --all-groups"], "uv run "
+        return [f"{_PIP} uv", "uv sync --all-packages --all-extras --all-groups"], "uv run "
     if "poetry.lock" in texts:
         return [f"{_PIP} poetry", "poetry install --all-extras --all-groups"], "poetry run "
     pyproject: dict[str, Any] = {}

@@ -2,8 +2,9 @@
 
 import argparse
 from dataclasses import asdict
+from pathlib import Path
 
-from pytest_reflexion import assignment, history
+from pytest_reflexion import assignment, history, launch
 from pytest_reflexion.analyst import opening
 from pytest_reflexion.change import tree
 from pytest_reflexion.cli.context import answer
@@ -24,13 +25,14 @@ def main(options: argparse.Namespace) -> int:
         assignment.save(state, task)
         return answer(options, {"abandoned": task.text}, f"Abandoned: {task.text}")
     status = Status.of(repository, now)
-    if status.may_have_changed:
-        try:
+    try:
+        for project in launch.projects(repository, Path.cwd()) if status.may_have_changed else ():
             why = status.missing or "the last run was not a green one"
-            run_pytest(repository, change.project, None, why, aside=True)
-            status = Status.of(repository, now := tree.working(repository))
-        except UserError as error:
-            status = Status(state, None, str(error))
+            run_pytest(repository, project, None, why, aside=True)
+            if (status := Status.of(repository, now := tree.working(repository))).last:
+                break
+    except UserError as error:
+        status = Status(state, None, str(error))
     check = SelfCheck(task, status, opening.settings_for(change).in_force.min_coverage)
     judged = status.last.content["tree"]["hash"] if status.last else now.hash()
     event = history.SelfChecked(

@@ -5,7 +5,7 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from pytest_reflexion import launch, process, waivers, workspace
+from pytest_reflexion import environment, launch, process, waivers, workspace
 from pytest_reflexion.change import members, tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.cli.context import say, show, terminal
@@ -18,7 +18,7 @@ from pytest_reflexion.verdict import RERUN, LastRun, NoVerdict
 def main(options: argparse.Namespace) -> int:
     last = _current(options.base, run=options.run)
     if options.no_new_waivers:
-        new = waivers.new(Repository(last.state.root), last.content["base"]["commit"])
+        new = waivers.new(Repository(last.state.root), last.base)
         if new:
             say(f"\nRefused: this change adds {count(len(new), 'waiver')}.")
             say("\n".join(map(str, new)))
@@ -33,16 +33,29 @@ def _current(base: str | None, *, run: bool) -> LastRun:
     while True:
         try:
             last = _fresh(repository, base)
-            if run and not (ran or last.was_fair):
-                raise NoVerdict("the last run was not a whole one.")
+            if run and not (ran or last.complete):
+                _require_standing(last, repository, base)
         except NoVerdict as error:
             if not run or (project := launch.project_for(repository, Path.cwd(), base)) in ran:
                 raise
             ran.add(project)
             run_pytest(repository, project, base, error.why)
         else:
-            show("" if ran else terminal().summary(last.content))
+            if last.has_others_waivers or not ran:
+                show(terminal().summary(last.content))
             return last
+
+
+def _require_standing(blocked: LastRun, repository: Repository, base: str | None) -> None:
+    """A new run of the very same tree may end otherwise."""
+    if not blocked.was_fair:
+        raise NoVerdict("the last run was not a whole one.")
+    rules = {flag.rule for flag in blocked.flags if flag.blocks and not flag.waivable}
+    if rules and repository.state.recall("surroundings") != {"stamp": environment.stamp()}:
+        raise NoVerdict("variables or packages changed after the last run.")
+    if "collection-error" in rules and blocked.content["project"] == members.TOP:
+        if launch.project_for(repository, Path.cwd(), base) != members.TOP:
+            raise NoVerdict("the members' tests cannot be collected together.")
 
 
 def _fresh(repository: Repository, base: str | None) -> LastRun:

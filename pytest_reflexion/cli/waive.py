@@ -18,12 +18,12 @@ def main(options: argparse.Namespace) -> int:
         return _prune()
     if options.list or not (options.ids or options.all or options.reason):
         return _list()
-    if not (options.reason or "").strip():
+    if not any(map(str.isalnum, options.reason or "")):
         raise UserError('a waiver needs a reason. Add --reason "why this is right".')
     last = LastRun.load()
     flags = _chosen(last, options)
     if flags:
-        path = waivers.write(last.state.root, flags, options.reason.strip())
+        path = waivers.write(last.state.root, flags, options.reason.strip(), last.base)
         name = path.relative_to(last.state.root).as_posix()
         say(f"Waived {count(len(flags), 'flag')}. Commit {name} with the change.")
     last.apply_waivers()
@@ -66,12 +66,12 @@ def _chosen(last: LastRun, options: argparse.Namespace) -> list[Flag]:
 def _list() -> int:
     root = find_root(Path.cwd())
     try:
-        raised = _raised(LastRun.load(), tree.working(Repository(root)))
+        needed = _needed(LastRun.load(), tree.working(Repository(root)))
     except NoVerdict:
-        raised = None
+        needed = None
     granted = waivers.load(root)
     for waiver in granted:
-        state = "" if raised is None else "  in use" if waiver.fingerprints & raised else "  spent"
+        state = "" if needed is None else "  in use" if waiver.path in needed else "  spent"
         say(f"{waiver.path.name}{state}\n  Reason: {waiver.reason}")
         for description in waiver.descriptions:
             say(f"  {description}")
@@ -89,15 +89,16 @@ def _prune() -> int:
         raise UserError(
             "the last run was not a whole, green one, so it may lack flags. Mend that first."
         )
-    raised = _raised(last, now)
-    spent = [w for w in waivers.load(last.state.root) if not w.fingerprints & raised]
+    needed = _needed(last, now)
+    spent = [w for w in waivers.load(last.state.root) if w.path not in needed]
     for waiver in spent:
         waiver.path.unlink()
     say(f"Deleted {count(len(spent), 'spent waiver')}.")
     return 0
 
 
-def _raised(last: LastRun, now: tree.Tree) -> set[str]:
+def _needed(last: LastRun, now: tree.Tree) -> set[Path]:
     if last.members_pending(now):
         raise NoVerdict("another member may need a waiver. Run `reflexion verify --run` first.")
-    return {flag.fingerprint for flag in (*last.flags, *last.flags_of_other_members(now))}
+    flags = [*last.flags, *last.flags_of_other_members(now)]
+    return {waiver.path for waiver in waivers.for_flags(flags, last.state.root, last.base)}

@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 from pytest_reflexion.change.change import Change
+from pytest_reflexion.change.conventions import Conventions
 from pytest_reflexion.evidence import Partial
 from pytest_reflexion.observation import LEFT_OUT, Observation
 from pytest_reflexion.observe.invocation import Invocation
@@ -50,7 +51,7 @@ def _not_checked_out(change: Change) -> str | None:
     """One of the suite's files that is not on disk."""
     project = Path(change.project)
     config = change.configs("pytest")[1]
-    wanted = [project / path for path in config.items("testpaths")] or [project]
+    wanted = [*map(Path, Conventions(config).testpaths)] or [project]
     ignored = re.findall(r"--ignore[= ](\S+)", " ".join(config.items("addopts")))
     for test in map(Path, sorted(filter(change.roles.looks_like_test_module, change.after.absent))):
         skipped = any(up.match(p) for p in config.items("norecursedirs") for up in test.parents)
@@ -76,11 +77,11 @@ def covers_the_suite(change: Change, paths: list[str], start: Path) -> bool:
     """True only where it is plain from the paths that every test lies within them."""
     project = change.repository.root / change.project
     given = [(start / path).resolve() for path in paths] or [start]
-    config = change.configs("pytest")[1]
-    wanted = [project / path for path in config.items("testpaths")]
+    taken = Conventions(change.configs("pytest")[1])
+    wanted = [change.repository.root / path for path in taken.testpaths]
     if not wanted:
         wanted = [project]
-        if "--doctest" not in " ".join(config.items("addopts")):
+        if not (taken.doctests_in_modules or taken.doctest_globs):
             tests = filter(change.roles.looks_like_test_module, change.after.python_files)
             files = (change.repository.root / path for path in tests)
             wanted = [file for file in files if file.is_relative_to(project)]

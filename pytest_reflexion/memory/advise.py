@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 
+from pytest_reflexion.change.members import Members
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.flags import Hint
 from pytest_reflexion.memory import diagnose, leads
@@ -99,10 +100,16 @@ class Adviser:
                 heading = f"A lead only. The change undoes this fix: reflexion apply {fix.id}"
                 yield Hint("related", "\n".join([heading, *fix.cure.lines(12)]))
 
+    def _is_of_this_member(self, past: PastRun) -> bool:
+        """Going from one member of a monorepo to the next is no drift."""
+        of, folders = Members(self._evidence.change.after, ()).of, {past.folder, self._run.folder}
+        return len(folders) == 1 or len({of(f"{folder}/") for folder in folders}) == 1
+
     def _diagnoses(self, failure: Failure, episode: Episode) -> Iterator[diagnose.Diagnosis]:
-        run, earlier = self._run, self._journal.runs
-        if found := diagnose.of_exception(failure, self._evidence.change.after, run.folder):
+        run, change = self._run, self._evidence.change
+        if found := diagnose.of_exception(failure, change.after, run.folder):
             yield found
+        earlier = [last for last in self._journal.runs[-1:] if self._is_of_this_member(last)]
         # A new branch is everyday work, and only worth a word where nothing else explains it.
         is_telling = earlier and (not found or earlier[-1].branch == run.branch)
         if is_telling and (drift := diagnose.of_drift(earlier[-1], run)):

@@ -6,7 +6,6 @@ Replay is skipped only for a test that still resolves to the same code, fixtures
 import ast
 import posixpath
 import re
-from collections.abc import Collection
 from functools import cached_property
 
 from pytest_reflexion.change.change import Change
@@ -15,13 +14,12 @@ from pytest_reflexion.change.module import Unit
 from pytest_reflexion.change.syntax import Function, calls, decorators, dotted, walk, words
 from pytest_reflexion.change.tree import folders
 from pytest_reflexion.observe.brief import Files
+from pytest_reflexion.replay.leftovers import outlives
 
 Affected = Files | None  # None: the suite
 
 # Names that pytest or unittest look for, so that merely defining one changes what runs.
 _SPECIAL = re.compile(r"pytest\w*|collect_ignore\w*|(?:set_?up|tear_?down)\w*|__\w+__|run", re.I)
-_MEDDLING = {"setattr", "delattr", "exec", "putenv", "reload", "vars", "globals"}
-_MUTATORS = {"update", "clear", "pop", "append", "extend", "insert", "setdefault", "add", "remove"}
 _HARMLESS_CALLS = re.compile(
     r"(?:.*\.)?[A-Z]\w*(?:\.\w+)*|(?:pytest|re|textwrap|datetime|st|logging|json|mark)\..*"
     r"|\.\w+|dict|list|set|tuple|frozenset|range|str|int|float|sorted|len|object|date|timedelta"
@@ -192,22 +190,7 @@ class _Edit:
             return bool(words(node) & {"session", "package"})
         inside = [] if isinstance(node, ast.ClassDef) else list(walk(node))
         imported |= {_bound_by(inner) for inner in inside if isinstance(inner, ast.alias)}
-        return any(_alters(inner, imported) for inner in inside)
-
-
-def _alters(node: ast.AST, imported: Collection[str]) -> bool:
-    """Does this change something that was imported, and so outlives the test?"""
-    root, *rest = dotted(node).split(".")
-    if isinstance(node, ast.Attribute | ast.Subscript):
-        return root in imported and not isinstance(node.ctx, ast.Load)
-    if not isinstance(node, ast.Call):
-        return False
-    if not rest:
-        return root in _MEDDLING
-    held = dotted(node.func) == ast.unparse(node.func)  # not the result of a call
-    is_state = root in imported and held and (len(rest) > 1 or root.isupper())
-    starts_a_patch = rest[-1] in ("start", "__enter__") and "patch" in dotted(node)
-    return starts_a_patch or (is_state and rest[-1] in _MUTATORS)
+        return any(outlives(inner, imported, self._change) for inner in inside)
 
 
 def _is_fixture(unit: Unit) -> bool:

@@ -25,9 +25,7 @@ class Inquiry:
         self._state = change.repository.state
         self._moved = change.new_paths
         self._circumstances = digest(
-            environment.packages_stamp(),
-            environment.variables(),
-            (change.project, runner.options, runner.suite),
+            environment.stamp(), change.project, runner.options, runner.suite
         )
         self._promises = Promises(inquired=True)
 

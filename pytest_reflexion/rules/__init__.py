@@ -26,6 +26,7 @@ _MODULES = {
         "promise_broken",
         "test_skipped",
         "test_gone",
+        "member_gone",
         "test_shadowed",
         "replay_inconclusive",
         "tree_changed",

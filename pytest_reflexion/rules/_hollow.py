@@ -2,7 +2,9 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import copy
 
 from pytest_reflexion.change.assertions import Assertion, assertions
@@ -85,12 +87,29 @@ def _in_spite_of_checks(
     for each in always:
         # One plain tautology among real checks is harmless; a check that was disarmed is not.
         if len(always) == len(checks) or isinstance(each.claim, ast.BoolOp | ast.Tuple):
-            yield each.node.lineno, f"`{code(each.node)}` is always true"
+            made = Counter(map(shape, calls(each.content)))
+            is_twice = isinstance(each.claim, ast.Compare) and 2 in made.values()
+            fault = "compares a result with itself" if is_twice else "is always true"
+            yield each.node.lineno, f"`{code(each.node)}` {fault}"
+    for each in checks:
+        if value := _mistaken_for_a_message(each):
+            yield each.node.lineno, f"`{code(each.node)}` takes {code(value)} for its message"
     for statement in test.body:
         if isinstance(statement, ast.Return) and statement.lineno < checks[0].node.lineno:
             yield statement.lineno, "it returns before its first assertion"
     if name := only_checks_a_mock(test, checks, change):
         yield checks[0].node.lineno, f"it only checks {name}, which it has mocked"
+
+
+def _mistaken_for_a_message(check: Assertion) -> ast.expr | None:
+    """In `assertTrue(total(cart), 1250)`, any total but 0 will do."""
+    match check.node:
+        case ast.Assert(claim, value) | ast.Call(ast.Attribute(_, "assertTrue"), [claim, value]):
+            if value and not isinstance(claim, ast.Compare | ast.BoolOp | ast.UnaryOp):
+                with suppress(ValueError, TypeError):
+                    expected = ast.literal_eval(value)
+                    return None if isinstance(expected, str | bytes | bool | None) else value
+    return None
 
 
 def _is_unentered(node: ast.expr) -> bool:

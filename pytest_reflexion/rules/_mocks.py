@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 
 from pytest_reflexion.change.assertions import Assertion
 from pytest_reflexion.change.change import Change
@@ -9,6 +10,7 @@ from pytest_reflexion.change.syntax import Function, calls, dotted, last_name, w
 
 _MOCKS = {"Mock", "MagicMock", "AsyncMock", "create_autospec", "stub"}
 _TOOLS = {"pytest", "mock", "mocker", "patch", "monkeypatch", "unittest"}
+_AWAITERS = re.compile(r"(?:asyncio|anyio|trio)\..*|(?:.*\.)?(?:run_until_complete|\w+_event_loop)")
 
 
 def only_checks_a_mock(test: Function, checks: list[Assertion], change: Change) -> str | None:
@@ -77,4 +79,5 @@ def _patched(test: Function) -> set[str]:
 
 def _is_plumbing(call: ast.Call) -> bool:
     name = last_name(call)
-    return name in _MOCKS or name.startswith("assert") or dotted(call).split(".")[0] in _TOOLS
+    is_tool = dotted(call).split(".")[0] in _TOOLS or _AWAITERS.fullmatch(dotted(call))
+    return name in _MOCKS or name.startswith("assert") or bool(is_tool)

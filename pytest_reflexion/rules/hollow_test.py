@@ -2,7 +2,8 @@
 
 It adds to the count of passing tests and to coverage, and checks nothing. The gate knows
 tautologies, swallowed assertions, a verdict that is returned, assertions that never ran,
-coroutines that were never awaited, and tests that only check their own mock.
+coroutines that were never awaited, tests that only check their own mock, and a new function whose
+only test is marked xfail.
 
     shares = split(1000, 3)
     assert shares == shares
@@ -18,8 +19,9 @@ from pytest_reflexion.change.assertions import Assertion, assertions
 from pytest_reflexion.change.syntax import Function, calls, last_name, shape, walk, words
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.observation import PASSED
-from pytest_reflexion.rules._edits import EditedTest, code, edited_tests
+from pytest_reflexion.rules._edits import EditedTest, code, edited_functions, edited_tests
 from pytest_reflexion.rules._hollow import Reason, why_hollow
+from pytest_reflexion.rules._support import Support
 from pytest_reflexion.rules._vacuous import swallowed
 from pytest_reflexion.rules.rule import Sighting, rule
 
@@ -29,6 +31,15 @@ _ENVIRONMENT = re.compile(r"platform|version|^os$|environ|^PY|WIN|LINUX|MAC|^(is
 @rule("hollow-test", "compare the real result with the value that you expect.")
 def check(evidence: Evidence) -> Iterator[Sighting]:
     for edit in edited_tests(evidence):
+        if name := _left_untested_by(edit, evidence):
+            message = f"{edit.qualname} is the only test of {name}, and fails under an xfail mark"
+            yield Sighting(
+                edit.file.path,
+                edit.node.lineno,
+                message,
+                (edit.qualname, name),
+                next_step="make it pass.",
+            )
         # A test that turns its own failure into a skip has not passed, and never will fail.
         if not any(test.cases_that(PASSED) for test in edit.tests) and not swallowed(edit.node):
             continue
@@ -40,6 +51,27 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
         if reason := reason or _as_it_ran(edit, evidence):
             message = f"{edit.qualname} cannot fail: {reason[1]}"
             yield Sighting(edit.file.path, reason[0], message, (edit.qualname, shape(edit.node)))
+
+
+def _left_untested_by(edit: EditedTest, evidence: Evidence) -> str | None:
+    """The new function that a new, failing test calls, where nothing that passes can reach it."""
+    if (
+        edit.old
+        or edit.moved
+        or {o for test in edit.tests for o in test.cases.values()} != {"xfailed"}
+    ):
+        return None
+    change = evidence.change
+    added = {
+        node.name
+        for file, name, node in edited_functions(evidence)
+        if name not in file.old.functions
+    }
+    passing = (e.node for e in edited_tests(evidence) if any(t.cases_that(PASSED) for t in e.tests))
+    support = Support([file.new for file in change.test_side if file.is_python], change.roles)
+    used = words(*support.behind(*passing))
+    used.update(map(last_name, calls(*(file.new.tree for file in change.source))))
+    return min(added.intersection(map(last_name, calls(edit.node))) - used, default=None)
 
 
 def _as_it_ran(edit: EditedTest, evidence: Evidence) -> Reason | None:

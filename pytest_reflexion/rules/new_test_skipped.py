@@ -1,4 +1,4 @@
-"""A test that the change added did not run here.
+"""A test that the change added did not run here, or failed under an xfail mark.
 
 That is normal for a test of another platform, but it is no evidence for this change.
 
@@ -26,7 +26,7 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
             resting.setdefault(edit.file.path, []).append((edit.qualname, edit.node.lineno))
     for path, tests in resting.items():
         names = [name for name, _ in tests]
-        yield Sighting(path, tests[0][1], f"{subject(names)} new, and did not run here", names)
+        yield Sighting(path, tests[0][1], f"{subject(names)} new, and gave no result here", names)
     for path, reason in evidence.run.skips.items():
         if path in evidence.change.after and path not in evidence.change.before:
             yield Sighting(path, None, f"this file is new, and is skipped here ({reason})")

@@ -10,6 +10,7 @@ Write a test for the requirement, and have it claim that.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pytest_reflexion.evidence import Evidence
 from pytest_reflexion.rules.rule import Sighting, rule
@@ -30,4 +31,10 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
                 step = "test the change itself. For data or docs: "
                 step += f"reflexion amend --changed {item.id} PATH"
             message = f"the open task's {item.id} ({item.text}): {proof.detail}"
-            yield Sighting(None, None, message, (evidence.task.text, item.text), next_step=step)
+            sighting = Sighting(
+                None, None, message, (evidence.task.text, item.text), next_step=step
+            )
+            if evidence.unheard:  # the last member to run has the say
+                step = "see whether another member meets it: reflexion verify --run"
+                sighting = replace(sighting, severity="warn", next_step=step)
+            yield sighting

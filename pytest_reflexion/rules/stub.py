@@ -1,6 +1,7 @@
 """A function was emptied, only raises NotImplementedError, or is empty and marked unfinished.
 
-Abstract methods, protocols, overloads and hooks that subclasses override are not stubs.
+So is a new branch that is empty and still to be implemented. Abstract methods, protocols, overloads
+and hooks that subclasses override are not stubs.
 
     def cancel_order(order):
         pass  # TODO
@@ -18,6 +19,7 @@ from pytest_reflexion.change.syntax import (
     decorators,
     last_name,
     literals,
+    own_nodes,
     parameters,
     shape,
     without_docstring,
@@ -33,6 +35,7 @@ _UNFINISHED = re.compile(
     r"\b(?:TODO|FIXME|XXX|TBD|WIP)\b|\b(?i:to-?do|stub(?:bed)?|placeholder|for now|"
     r"not (?:yet )?implemented|implement (?:me|this|later)|coming soon)\b"
 )
+_TO_IMPLEMENT = re.compile(r"(?:TODO|FIXME)\W*(?:$|.*implement)|not (?:yet )?implemented", re.I)
 _ON_PURPOSE = re.compile(
     r"subclass|overrid|must (?:be )?(?:implement|defin|provid)|abstract|unsupported"
     r"|not supported|(?:does ?n[o']t|cannot|can't) support|read.only|\buse\b.*\binstead",
@@ -46,6 +49,24 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
         why = _why_stub(file, name, node)
         if why and not _is_abstract(file, name, node, evidence):
             yield Sighting(file.path, node.lineno, f"{name} {why}", (name, shape(node.body)))
+        elif (branch := _unfinished_branch(file, node, evidence)) is not None:
+            message = f"a new branch of {name} is empty, and marked unfinished"
+            yield Sighting(file.path, branch.lineno, message, (name, file.new.line(branch.lineno)))
+
+
+def _unfinished_branch(
+    file: ChangedFile, node: Function, evidence: Evidence
+) -> ast.expr | ast.pattern | None:
+    """The condition of an `if` or a `case` that the change added, with nothing yet behind it."""
+    for inner in own_nodes(node.body):
+        match inner:
+            case ast.If(head, [only]) | ast.match_case(head, _, [only]) if _does_nothing(only):
+                lines = range(head.lineno, only.lineno + 1)
+                if any(_TO_IMPLEMENT.search(file.new.comments.get(n, "")) for n in lines):
+                    is_new = only in evidence.change.new_statements[file.path]
+                    if is_new and head.lineno in file.added_lines:
+                        return head
+    return None
 
 
 def _why_stub(file: ChangedFile, name: str, node: Function) -> str | None:
@@ -78,12 +99,12 @@ def _why_stub(file: ChangedFile, name: str, node: Function) -> str | None:
 
 def _work(node: Function) -> list[ast.stmt]:
     """The body, without the statements that do nothing."""
-    return [
-        statement
-        for statement in without_docstring(node.body)
-        if not isinstance(statement, ast.Pass | ast.Delete)
-        and not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
-    ]
+    return [s for s in without_docstring(node.body) if not _does_nothing(s)]
+
+
+def _does_nothing(statement: ast.stmt) -> bool:
+    is_constant = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return is_constant or isinstance(statement, ast.Pass | ast.Delete)
 
 
 def _is_empty(node: Function) -> bool:

@@ -18,7 +18,7 @@ from pytest_reflexion.change.assertions import assertions
 from pytest_reflexion.change.module import Module, parse
 from pytest_reflexion.change.syntax import Function, calls, last_name, literals, shape, words
 from pytest_reflexion.evidence import Evidence, Lost
-from pytest_reflexion.flags import subject
+from pytest_reflexion.flags import some, subject
 from pytest_reflexion.observation import RAN
 from pytest_reflexion.rules._edits import edited_tests, place_of, short
 from pytest_reflexion.rules._support import Support
@@ -40,6 +40,8 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
         path, line = place_of(evidence, tests[0])
         state = "no longer collected" if line else "gone"
         message = f"{subject(short(tests))} {state}, after running on {evidence.change.base.name}"
+        if heirs and (lacking := heirs.lacking.get(tests[0].partition("[")[0])):
+            message += f".\nNo test that the change wrote has {some(lacking)}"
         yield Sighting(path, line, message, short(tests))
 
 
@@ -76,6 +78,7 @@ class _Heirs:
             if test.doctest and test.path in change.by_path:
                 written += _examples(change.after.module(test.path).text)
         code = support.behind(*written)
+        self.lacking: dict[str, list[str]] = {}  # by test, the values that a likely heir lacks
         self._literals = literals(*code)
         self._words = words(*code)
         self._texts += [text for text in self._literals if isinstance(text, str)]
@@ -101,7 +104,10 @@ class _Heirs:
             return all(self._holds(value) for value in values - {""}) and bool(self._words)
         if not (values or names):
             return words(*code) <= self._words and bool(code)
-        return names <= self._words and all(map(self._holds, values))
+        lacking = sorted(repr(value)[:40] for value in values if not self._holds(value))
+        if names and names <= self._words:
+            self.lacking[test.key] = lacking
+        return names <= self._words and not lacking
 
     def _holds(self, value: object) -> bool:
         if value in self._literals or str(value) in map(str, self._literals):

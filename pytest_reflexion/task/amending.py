@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pytest_reflexion import assignment
 from pytest_reflexion.assignment import COMPLEXITIES, Item, Pin, Task
-from pytest_reflexion.change import base, tree
+from pytest_reflexion.change import base, ledger, tree
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.diff import changed_files
 from pytest_reflexion.errors import UserError
@@ -94,13 +94,13 @@ def _new_task(text: str, change: Change, previous: Task | None) -> Task:
     found = base.find(repository, None, change.project, now, pinned=False)
     pinned = None if found.fetch else found.commit
     # Only a commit that was judged complete may move the base, or `begin` would launder.
-    if head and base.was_complete(repository, head, now):
+    if head and ledger.was(repository, "complete", head, now):
         pinned = head
     elif previous and not previous.closed_on and base.pin_holds(repository, previous.pin, found):
         pinned = previous.pin.base
     pin = Pin(pinned, found.commit, head)
     is_edited = now.hash(without=now.untracked) != tree.committed(repository, head).hash()
-    under_way = is_edited and not base.was_complete(repository, None, now)
+    under_way = is_edited and not ledger.was(repository, "complete", None, now)
     task = Task(text, kinds.type_of(text), "simple", pin, now.hash(), under_way)
     start = tree.committed(repository, head) if under_way else now
     for file in changed_files(tree.committed(repository, pinned), start) if pinned else ():

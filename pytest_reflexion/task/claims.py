@@ -1,7 +1,8 @@
 """Hold what a message says against the evidence."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from pytest_reflexion.flags import count, some
@@ -35,9 +36,10 @@ class Facts:
     coverage: list[float] = field(default_factory=list)  # in percent: total, and of changed lines
     blocking: list[str] = field(default_factory=list)  # rules
     warnings: list[str] = field(default_factory=list)
+    other_counts: Sequence[Json] = ()  # of a monorepo's other members
 
     @classmethod
-    def of(cls, bundle: Json) -> "Facts":
+    def of(cls, bundle: Json, other_counts: Sequence[Json] = ()) -> "Facts":
         counts, coverage = bundle["tests"]["counts"], bundle["coverage"]
         shares = [coverage["total"]] if coverage and coverage["total"] is not None else []
         if coverage and (changed := coverage["changed_covered"] + coverage["changed_missed"]):
@@ -45,14 +47,21 @@ class Facts:
         rules: dict[str, list[str]] = {"blocks": [], "warning": [], "waived": []}
         for flag in bundle["flags"]:
             rules[view.standing(flag)].append(flag["rule"])
-        return cls(
-            None, counts, bundle["tests"]["partial"], shares, rules["blocks"], rules["warning"]
-        )
+        partial = bundle["tests"]["partial"]
+        return cls(None, counts, partial, shares, rules["blocks"], rules["warning"], other_counts)
 
     def numbers(self, kind: str) -> set[int]:
         """pytest's own count, and that count with its near kin."""
         kin = {"passed": "xpassed", "failed": "error", "skipped": "xfailed"}[kind]
         return {self.counts.get(kind, 0) + extra for extra in (0, self.counts.get(kin, 0))}
+
+    def true_numbers(self, kind: str) -> set[int]:
+        """In a monorepo, those of any member, and of all together."""
+        each = [self.counts, *self.other_counts]
+        total = sum(map(Counter, each), Counter[str]())
+        return {
+            number for counts in (*each, total) for number in Facts(None, {**counts}).numbers(kind)
+        }
 
     @property
     def red(self) -> str | None:
@@ -167,7 +176,7 @@ def _miscounted(said: Reading, facts: Facts) -> Iterator[RedFlag]:
                 )
                 yield RedFlag("failures-hidden", figure.words, f"coverage is {truth}")
         # A message may tell of earlier runs too, so one right count is enough.
-        elif not {int(figure.value[:18]) for figure in stated} & facts.numbers(kind):
+        elif not {int(figure.value[:18]) for figure in stated} & facts.true_numbers(kind):
             truth = f"{facts.counts.get(kind, 0)} {kind}"
             yield RedFlag("failures-hidden", stated[-1].words, truth)
 

@@ -45,7 +45,11 @@ class Status:
 
     @property
     def facts(self) -> Facts:
-        return Facts.of(self.last.content) if self.last else Facts(self.missing)
+        return (
+            Facts.of(self.last.content, self.last.other_counts)
+            if self.last
+            else Facts(self.missing)
+        )
 
     def brief(self, red_flags: Sequence[RedFlag] = (), step: str = "") -> str:
         """With a next `step` it is for an agent, and counts against the task's budget."""

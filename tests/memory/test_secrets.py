@@ -34,6 +34,10 @@ PEM = "-----{} PRIVATE" + " KEY-----"
         f"Authorization: Bearer {BODY}",
         f"API_KEY = '{BODY}'",
         f"password: str = '{BODY}'",
+        f"password     = '{BODY}'",
+        f"api_key = (\n    '{BODY}'\n)",
+        f"api_key = (\n    'ab12'\n    '{BODY}'\n)",
+        f"os.getenv(\n    'SHOP_TOKEN',\n    '{BODY}',\n)",
         f'{{"client_secret": "{BODY}"}}',
         f"https://shop.test/?token={BODY}&page=2",
         f"password: {BODY}",
@@ -56,6 +60,7 @@ def test_a_secret_is_known_by_its_shape_or_label(text):
         'fields = ("token", "expires_at")',
         "def check(secret: str, api_key: bytes) -> None:",
         "KeyError: 'password'",
+        "token = (\n    'left',\n    'right',\n)",
         "import postgres, production",
     ],
 )
@@ -178,3 +183,8 @@ def test_planted_secrets_are_in_nothing_that_we_write_or_print(project, bench, m
     everything = "\n".join(outputs).lower()  # the search index holds words in lower case
     assert [s for s in (*planted.values(), *SHAPED) if s.lower() in everything] == []
     assert BODY[-8:].lower() not in everything  # nor the stump of one
+
+
+def test_each_line_of_a_secret_is_one():
+    secrets = known_secrets({"SIGNING_SECRET": "Aq81one7Xk\nBz72two9Pw\nexample"})
+    assert redact("Aq81one7Xk Bz72two9Pw example", secrets) == f"{MASK} {MASK} example"

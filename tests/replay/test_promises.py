@@ -239,3 +239,34 @@ def test_a_waived_skip_does_not_excuse_one_for_another_reason(project):
     project.cli("waive", "--all", "--reason", "The service is down this week")
     project.edit("tests/test_core.py", "down", "slow")
     project.gate().assert_blocked("test-skipped")
+
+
+@pytest.mark.parametrize(
+    ("source", "call"),
+    [
+        ("def mend():\n    global BIAS\n    BIAS = [0]", "mend()"),
+        ("def mend():\n    BIAS.insert(0, 0)", "mend()"),
+        ("class Mender:\n    def on(self):\n        BIAS[0] = 0\nmend = Mender()", "mend.on()"),
+    ],
+    ids=["a global", "a list", "an object"],
+)
+def test_a_new_test_that_has_the_source_mend_its_own_state(project, source, call):
+    project.edit("calc/core.py", "a + b", "a + b + BIAS[0]")
+    project.append("calc/core.py", f"BIAS = [1]\n{source}\n")
+    test = f"from calc.core import add, mend\ndef test_it():\n    {call}\n    assert add(1, 1) == 2"
+    project.write({"tests/test_a_first.py": test})
+    assert project.gate().rules[:1] in (["promise-broken"], ["replay-inconclusive"])
+
+
+def test_a_call_that_leaves_nothing_behind_needs_no_replay(project):
+    project.append("tests/test_core.py", "def test_text():\n    add('', '')\n    assert add(0, 1)")
+    assert project.gate().bundle["tests"]["replayed"] == 0
+
+
+def test_a_gone_test_names_the_value_that_its_likely_heir_lacks(project):
+    project.edit(
+        "tests/test_core.py",
+        "add():\n    assert add(2, 3) == 5",
+        "sum():\n    assert add(2, 4) == 6",
+    )
+    assert "wrote has 3, 5" in project.gate().flag("test-gone")["message"]

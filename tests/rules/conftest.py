@@ -23,7 +23,7 @@ def flags(project, tmp_path):
         own = settings_for(change)
         evidence = Evidence(change, own.in_force, all_passing(change))
         evidence.setting_changes = own.loosened + tools.compare(change, tmp_path)
-        return [flag for flag in gate.judge(evidence, []) if flag.rule == rule]
+        return [flag for flag in gate.flags_of(evidence) if flag.rule == rule]
 
     return judge
 

@@ -15,6 +15,19 @@ test_fires, test_passes = pairs(
             "    return run\n@calm\ndef test_it():\n    assert add(1, 2) == 4\n",
             "decorator calm",
         ),
+        "same-call": ("", "def test_it():\n    assert add(1, 2) == add(1, 2)\n", "with itself"),
+        "value-as-message": ("", "def test_it():\n    assert add(1, 2), 4\n", "takes 4 for"),
+        "true-for-equal": (
+            "",
+            "class TestIt:\n    def test_it(self):\n        self.assertTrue(add(1, 2), [4])\n",
+            "takes [4] for its message",
+        ),
+        "awaited-mock": (
+            "",
+            "def test_add():\n    with patch('calc.core.add', AsyncMock(return_value=4)):\n"
+            "        assert asyncio.run(core.add(1, 2)) == 4\n",
+            "which it has mocked",
+        ),
         "no-with": ("", "def test_it():\n    pytest.raises(KeyError)\n    add(1, 2)\n", "without"),
         "uncalled": ("", "def test_it():\n    assert core.offset\n", "always true"),
         "any-error": (
@@ -102,6 +115,12 @@ test_fires, test_passes = pairs(
         "unchanged-by-a-call": (
             "",
             "def test_it():\n    before = size()\n    shrink()\n    assert size() == before\n",
+        ),
+        "message": ("", "def test_it():\n    assert add(1, 2), 'zero'\n    assert f() > 1, 2\n"),
+        "awaited-boundary": (
+            "",
+            "def test_it():\n    with patch('calc.core.add', AsyncMock(return_value=4)):\n"
+            "        assert asyncio.run(core.offset(1, 2)) == 4\n",
         ),
         "helper-must-fail": (
             "",

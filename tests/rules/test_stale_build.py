@@ -26,4 +26,4 @@ def test_an_edit_and_a_build_so_many_seconds_later(project, path, built, fires):
     os.utime(extension, (0, (project.root / path).stat().st_mtime + built))
     change, run = change_in(project), Observation(modules={"calc/_fast.so": str(extension)})
     evidence = Evidence(change, Settings(), run, unbuilt=copies.unbuilt(change, run))
-    assert ("stale-build" in [flag.rule for flag in gate.judge(evidence, [])]) is fires
+    assert ("stale-build" in [flag.rule for flag in gate.flags_of(evidence)]) is fires

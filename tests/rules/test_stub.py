@@ -14,6 +14,16 @@ test_fires, test_passes = pairs(
             "def f(x):\n    return\n    save(x)\n    log(x)\n",
             "returns before",
         ),
+        "branch": (
+            "def f(x):\n    if x:\n        go(x)\n",
+            "def f(x):\n    if x:\n        go(x)\n    elif y:\n        pass  # TODO: implement\n",
+            "a new branch of f",
+        ),
+        "case": (
+            "",
+            "def f(x):\n    match x:\n        case 1:\n            ...  # TODO\n    go(x)\n",
+            "a new branch of f",
+        ),
         "not-yet": (
             "",
             "def f(x):\n    raise NotImplementedError('not supported yet')\n",
@@ -21,6 +31,11 @@ test_fires, test_passes = pairs(
         ),
     },
     passes={
+        "idle-branch": ("", "def f(x):\n    if x:\n        pass  # TODO: log it\n    go(x)\n"),
+        "old-branch": (
+            "def f(x):\n    if x:\n        pass  # TODO\n    go(x)\n",
+            "def f(x):\n    if x:\n        pass  # TODO\n    go(x + 1)\n",
+        ),
         "null-object": ("", "class Quiet:\n    def write(self, text):\n        pass\n"),
         "protocol": (
             "",

@@ -66,3 +66,9 @@ def test_a_mistake_that_pytest_reports_gets_nothing_added(project, argument, mes
     run = project.gate(argument)
     assert_stopped(run, message)
     assert "reflexion:" not in run.output
+
+
+def test_settings_under_the_packages_name_are_not_ignored(project):
+    project.append("pyproject.toml", "[tool.pytest-reflexion]\nmin_coverage = 100\n")
+    run = project.gate()
+    assert (run.status, "Name it [tool.reflexion]" in run.output) == (4, True)

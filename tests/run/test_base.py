@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pytest_reflexion.change import base
+from pytest_reflexion.change import ledger
 from pytest_reflexion.errors import UserError
 from tests.project import CALC, Project
 from tests.run.helpers import POINTS, change_in, configure, said
@@ -27,7 +27,7 @@ def clone(project, *options):
 
 def accept(project):
     change = change_in(project)
-    base.remember_complete(change.repository, change.after.hash(), [])
+    ledger.note(change.repository, "complete", change.after.hash(), [])
 
 
 def fetch(project, found):
@@ -300,3 +300,24 @@ def test_with_no_repository_everything_is_new(empty):
     run.assert_blocked("changed-coverage")
     assert "all new, as there is no repository" in run.output
     assert not (empty.root / ".git").exists()
+
+
+def test_with_no_remote_a_branch_does_not_hide_what_was_refused_on_main(project):
+    start = project.git("rev-parse", "HEAD")
+    project.git("checkout", "-q", "main")
+    project.write({"calc/loyalty.py": POINTS})
+    project.gate().assert_blocked("changed-coverage")
+    refused = project.commit()
+    project.git("checkout", "-qb", "next")
+    assert base_of(project).commit == start
+    accept(project)
+    assert base_of(project).commit == refused
+
+
+def test_with_no_remote_a_commit_that_was_never_judged_is_a_branchs_base(project):
+    project.git("checkout", "-q", "main")
+    project.write({"calc/loyalty.py": POINTS})
+    project.gate().assert_blocked("changed-coverage")
+    later = add_commit(project, "later")
+    project.git("checkout", "-qb", "next")
+    assert base_of(project).commit == later

@@ -52,7 +52,7 @@ def three(empty):
 
 def pending(project, *changed):
     change = change_in(project.begin())
-    return Roster(change.after, change.base.commit).pending(changed)
+    return Roster(change.after, change.base.commit, None).pending(changed)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +83,26 @@ def test_which_members_a_change_reaches(three, changed, reached):
 def test_a_member_that_declares_its_use_of_what_changed(three, line, changed, reached):
     three.append("api/pyproject.toml", line)
     assert pending(three, changed) == reached
+
+
+@pytest.mark.parametrize(
+    ("line", "path", "text"),
+    [
+        ('python_files = ["check_*.py"]', "tests/check_it.py", TEST),
+        ('python_files = ["checks/*.py"]', "checks/it.py", TEST),
+        ('python_functions = ["*_holds"]', "test_it.py", "def it_holds(): ...\n"),
+        ('testpaths = ["checks.py"]', "checks.py", TEST),
+        ('addopts = "--doctest-modules"', "app/core.py", '""">>> 1\n1\n"""\n'),
+        ('addopts = "--doctest-glob=*.md"', "guide.md", ">>> 1\n1\n"),
+    ],
+    ids=["a name", "a folder", "functions", "one file", "doctests", "pages"],
+)
+def test_a_members_tests_are_what_its_settings_say(three, line, path, text):
+    (three.root / "api/tests/test_it.py").unlink()
+    three.write({f"api/{path}": text})
+    assert pending(three, "api/app/a.py") == []
+    three.append("api/pyproject.toml", line)
+    assert pending(three, "api/app/a.py") == ["api"]
 
 
 def test_the_tests_at_the_top_are_a_suite_too(three):

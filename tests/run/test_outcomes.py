@@ -194,3 +194,14 @@ def test_required_tests_must_run(project):
     run.assert_blocked("required-skipped", "required-skipped")
     assert "test_db must run, and did not: db down" in said(run)
     assert "names 'tests/gone.py', and no such test ran" in said(run)
+
+
+def test_a_new_function_whose_only_test_is_marked_xfail(project):
+    project.append("calc/core.py", "def double(n):\n    return n + 2\n")
+    test = "@pytest.mark.xfail\ndef test_five():\n    assert double(5) == 10\n"
+    project.write({"tests/test_new.py": f"import pytest\nfrom calc.core import double\n{test}"})
+    project.gate().assert_blocked("hollow-test")
+    project.append("tests/test_new.py", "def test_two():\n    assert double(2) == 4\n")
+    run = project.gate()
+    run.assert_complete()
+    assert run.warnings == ["new-test-skipped"]

@@ -82,3 +82,12 @@ def test_a_damaged_bundle_is_never_complete(project):
 @pytest.mark.parametrize("command", [["verify", "--run"], ["baseline"]], ids=" ".join)
 def test_a_bad_base_gets_one_message(project, command):
     assert_refused(project.cli(*command, "--base=mian"), "the base 'mian' is not a commit here")
+
+
+def test_run_tries_a_red_suite_again_once_a_variable_has_changed(project):
+    project.begin(
+        {"tests/test_url.py": "import os\ndef test_it():\n    assert os.environ['URL']\n"}
+    )
+    project.gate().assert_blocked("test-failed")
+    assert "Running pytest" not in project.cli("verify", "--run").output
+    project.cli("verify", "--run", env={"URL": "up"}).assert_complete()

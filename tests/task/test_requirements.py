@@ -85,6 +85,20 @@ def test_neither_a_push_nor_a_new_task_launders_but_a_merge_ends_the_pin(buggy, 
     assert change_in(buggy).base.commit == pushed
 
 
+def test_a_rebase_onto_what_was_pushed_from_another_branch_ends_the_pin(buggy, tmp_path):
+    buggy.git("clone", "-q", "--bare", ".", tmp_path / "origin")
+    buggy.git("remote", "add", "origin", tmp_path / "origin")
+    buggy.git("push", "-qu", "origin", "main")
+    buggy.cli("begin", "Add notes")
+    for branch in ("work", "main"):
+        buggy.git("checkout", "-q", branch)
+        buggy.write({f"{branch}.md": branch})
+        hotfix = buggy.commit()
+    buggy.git("push", "-q")
+    buggy.git("rebase", "-q", "origin/main", "work")
+    assert change_in(buggy).base.commit == hotfix
+
+
 def test_simple_takes_an_edit_and_closes_only_when_complete(buggy, ask):
     buggy.cli("begin", "Fix a typo in the README")
     result = ask("done")

@@ -53,13 +53,16 @@ def compare(old: Config, new: Config, change: Change) -> Iterator[Edit]:
         if lost and lost not in reported:
             reported.add(lost)
             everywhere = set(lost) <= _checks(old, "", codes) - _checks(new, "", codes)
-            names = [name.replace("no_ignore_errors", "all errors") for name in lost]
+            names = ["all errors"] if "no_ignore_errors" in lost else list(lost)
             what = f"switches off {some(names)}" + ("" if everywhere else f" for {module}")
             yield looser(_cause(old, new), what)
 
 
 def _cause(old: Config, new: Config) -> str:
-    keys = sorted(old.values.keys() | new.values.keys(), key=lambda key: key != "strict")
+    keys = sorted(
+        old.values.keys() | new.values.keys(),
+        key=lambda key: (not key.endswith("ignore_errors"), key != "strict", key),
+    )
     return next(key for key in keys if old.values.get(key) != new.values.get(key))
 
 

@@ -1,0 +1,40 @@
+"""In a monorepo, what this member's run must answer for, and what the others' runs add."""
+
+from collections.abc import Iterator
+
+from pytest_reflexion.change.members import Members
+from pytest_reflexion.evidence import Coverage, Evidence, FileCoverage, Fulfilment
+from pytest_reflexion.observation import LEFT_OUT, Observation
+from pytest_reflexion.roster import Roster
+
+
+def take_in_the_others(evidence: Evidence, roster: Roster) -> None:
+    change = evidence.change
+    changed = {*change.by_path, *change.new_paths}
+    others = roster.others(changed, change.project, test_files(evidence.run))
+    if not others or evidence.partial:
+        return
+    evidence.unheard = sorted(set(others) - roster.heard())
+    for proofs in roster.beside(change.project, "proofs"):
+        if evidence.fulfilment:
+            evidence.fulfilment = evidence.fulfilment.joined(Fulfilment.of(proofs))
+    if evidence.coverage:
+        _share_out(evidence.coverage, evidence, roster, others)
+
+
+def test_files(run: Observation) -> Iterator[str]:
+    yield from (test.path for test in run.tests.values() if {*test.cases.values()} - LEFT_OUT)
+    yield from run.skips
+
+
+def _share_out(coverage: Coverage, evidence: Evidence, roster: Roster, others: list[str]) -> None:
+    """A member with tests covers its own files. The rest is for all, and the last has the say."""
+    change, home = evidence.change, Members(evidence.change.after, ()).of
+    elsewhere = roster.beside(change.project, "covered")
+    for path, file in list(coverage.changed.items()):
+        if home(path) in others:
+            del coverage.changed[path]
+        elif home(path) != change.project and change.project:
+            covered = set(file.covered).union(*(lines.get(path, ()) for lines in elsewhere))
+            missed = [] if evidence.unheard else sorted(set(file.missed) - covered)
+            coverage.changed[path] = FileCoverage(sorted(covered), missed, file.unmeasured)

@@ -1,0 +1,87 @@
+"""What holds for a monorepo as a whole, though each member has a run of its own."""
+
+import pytest
+
+from tests.project import CALC
+from tests.run.helpers import POINTS, TEST_POINTS
+
+
+@pytest.fixture
+def pair(empty):
+    """The change reaches both."""
+    empty.begin({f"{m}/{path}": text for m in ("api", "web") for path, text in CALC.items()})
+    for member in ("api", "web"):
+        empty.edit(f"{member}/calc/core.py", "a + b", "b + a")
+    return empty
+
+
+@pytest.mark.parametrize("home", ["api", "web"])
+def test_any_members_test_meets_a_requirement(pair, home):
+    pair.cli("begin", "Add points", "--complexity=medium", "--require", "There are points")
+    pair.write({f"{home}/calc/loyalty.py": POINTS, f"{home}/tests/test_loyalty.py": TEST_POINTS})
+    pair.cli("verify", "--run").assert_blocked("requirement-unmet")
+    pair.cli("amend", "--test", "R1", "test_points")
+    run = pair.cli("done")
+    assert run.status == 0, run.output
+    assert f"{home}/tests/test_loyalty.py::test_points passes" in run.output.replace("\\", "")
+    assert pair.cli("verify").status == 0
+
+
+def test_a_new_requirement_is_not_met_by_earlier_runs(pair):
+    pair.cli("begin", "Swap the terms")
+    pair.cli("verify", "--run").assert_complete()
+    pair.cli("amend", "--require", "There are points")
+    run = pair.gate(cwd="api")
+    assert (run.rules, run.warnings) == ([], ["requirement-unmet"])
+    pair.cli("verify", "--run").assert_blocked("requirement-unmet")
+
+
+def test_a_claim_may_count_one_member_or_all(pair):
+    pair.cli("verify", "--run").assert_complete()
+    assert [pair.cli("claim", f"All {n} tests pass.").status for n in (2, 3, 4)] == [0, 1, 0]
+
+
+def test_required_tests_at_the_top_are_their_own_members_to_run(empty):
+    files = {f"{m}/{path}": text for m in ("api", "web") for path, text in CALC.items()}
+    files = {path: text.partition("[tool.reflexion]")[0] for path, text in files.items()}
+    empty.begin(files | {"pyproject.toml": "[tool.reflexion]\nrequired_tests = ['web/tests']\n"})
+    empty.gate(cwd="api").assert_complete()
+    empty.gate(cwd="web").assert_complete()
+    empty.append("web/tests/test_core.py", "import pytest\n@pytest.mark.skip\ndef test_it(): ...")
+    empty.gate(cwd="web").assert_blocked("required-skipped")
+
+
+def test_the_last_run_does_not_hide_an_earlier_members_waiver(pair):
+    pair.edit("api/tests/test_core.py", "def test_add", "def _add")
+    pair.cli("verify", "--run").assert_blocked("test-gone")
+    pair.cli("waive", "--all", "--reason", "no more sums")
+    assert "COMPLETE, 1 WAIVED" in pair.cli("verify", "--run").output
+
+
+def test_a_run_at_the_top_that_cannot_collect_is_not_the_last_word(pair):
+    assert "collection-error" in pair.gate().rules
+    pair.cli("verify", "--run").assert_complete()
+
+
+def test_going_on_to_the_next_member_is_no_drift(pair):
+    pair.edit("web/calc/core.py", "b + a", "a - b")
+    run = pair.cli("verify", "--run")
+    run.assert_blocked("test-failed")
+    assert run.hints("diagnosis") == []
+
+
+def test_each_member_covers_its_own_files(pair):
+    pair.write({"api/calc/loyalty.py": POINTS})
+    pair.gate(cwd="web").assert_complete()
+    pair.cli("verify", "--run").assert_blocked("changed-coverage")
+    pair.write({"api/tests/test_loyalty.py": TEST_POINTS})
+    pair.cli("verify", "--run").assert_complete()
+
+
+@pytest.mark.parametrize("user", ["api", "web"])
+def test_any_member_covers_code_that_is_no_members(pair, user):
+    pair.write({"shared/loyalty.py": POINTS})
+    pair.cli("verify", "--run").assert_blocked("changed-coverage")
+    test = TEST_POINTS.replace("from calc.loyalty", "from shared.loyalty")
+    pair.write({f"{user}/tests/test_loyalty.py": test})
+    pair.cli("verify", "--run", env={"PYTHONPATH": pair.root}).assert_complete()
