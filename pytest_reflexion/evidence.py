@@ -179,7 +179,8 @@ class Evidence:
 
     task: Task | None = None
     fulfilment: Fulfilment | None = None
-    unheard: list[str] = field(default_factory=list)  # members whose runs may yet add to that
+    others: list[str] = field(default_factory=list)  # a monorepo's members, with runs of their own
+    unheard: list[str] = field(default_factory=list)  # those whose runs are still to come
 
     def check(self, name: str) -> Check | None:
         return next((check for check in self.checks if check.name == name), None)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_reflexion import assignment
+from pytest_reflexion import IN_TURN, assignment
 from pytest_reflexion.change import configs, members, tree
 from pytest_reflexion.change.base import find
 from pytest_reflexion.change.conventions import Conventions
@@ -60,13 +60,20 @@ def projects(repository: Repository, folder: Path, base: str | None = None) -> I
         yield project
 
 
-def gate(repository: Repository, project: str, base: str | None) -> list[str]:
-    """The command. Bad settings and a bad base are told here, before any test is collected."""
+def gate(
+    repository: Repository, project: str, base: str | None, *, whole: bool = True
+) -> list[str]:
+    """The command. Bad settings and a bad base are told here, before any test is collected.
+
+    `whole`: the caller wants a verdict on every member that the change reaches.
+    """
     from pytest_reflexion.analyst import opening  # a fresh verdict needs none of this
 
     if not (repository.root / project).is_dir():
         raise UserError(f"{project}/ is not checked out. Run: git sparse-checkout add {project}")
-    suite = opening.settings_for(opening.find_change(repository, base, project)).in_force.suite
+    change = opening.find_change(repository, base, project)
+    suite = opening.settings_for(change).in_force.suite
     command = [sys.executable, "-m", "pytest", "--reflexion", *shlex.split(suite)]
+    command += [IN_TURN] * (whole and members.is_monorepo(change.after))
     repository.state.withdraw_verdict()  # pytest may stop before it loads us
     return command + [f"--reflexion-base={base}"] * bool(base)

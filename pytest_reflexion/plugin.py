@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from pytest_reflexion import CHILD_VARIABLE
+from pytest_reflexion import CHILD_VARIABLE, IN_TURN
 
 _REWRITER = "AssertionRewritingHook"  # which pytest does not export
 _STARTED = pytest.StashKey[bool]()
@@ -42,6 +42,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="FILE",
         help="this run is one part of the suite: write its evidence to FILE for `reflexion merge`, "
         "and keep pytest's exit code.",
+    )
+    group.addoption(
+        IN_TURN,
+        action="store_true",
+        help="a monorepo's other members will run too, so leave what they share to the last. "
+        "`reflexion verify --run` gives this.",
     )
 
 

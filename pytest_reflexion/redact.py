@@ -46,7 +46,7 @@ _AFTER_A_LABEL = [
 # A formatter puts a long value on lines of its own, in one piece or several.
 _WRAPPED = (
     rf"(?i)({_SECRET_WORD}(?:_key)?[\"']?\]?(?:: ?str)? ?(?:==?|:) ?\()"
-    r"((?:\s*b?[\"'][^\"'\s]+[\"'])+)(?=\s*\))"
+    r"((?:\s*[br]?[\"'][^\"'\s]+[\"'](?: +#[^\n]*(?=\n))?)+)(?=,?\s*\))"
 )
 # One of these stands in any text that those match. Few texts have one, and compiling them is slow.
 _LABELS = ("://", "bearer ", "basic ", "secret", "pass", "token", "credential", "key")
@@ -153,6 +153,8 @@ def _spellings(value: str) -> set[str]:
 
 
 def _mask_pieces(match: re.Match[str]) -> str:
+    if len(match[2].strip()) < 8:  # six characters, as elsewhere, and their quotes
+        return match[0]
     return match[1] + re.sub(r"([\"'])[^\"'\s]+\1", rf"\1{MASK}\1", match[2])
 
 

@@ -36,7 +36,7 @@ class Roster:
             files = bundle["coverage"]["files"] if bundle["coverage"] else {}
             self._runs[bundle["project"]] = {
                 "flags": [*map(asdict, final[:1] or grave)],
-                "ran": sorted(self._taken_in(bundle["project"], test_files)),
+                "ran": sorted(self.taken_in(bundle["project"], test_files)),
                 "covered": {path: file["covered"] for path, file in files.items()},
                 "counts": bundle["tests"]["counts"],
                 "proofs": bundle["task"] and bundle["task"]["proofs"],
@@ -66,31 +66,31 @@ class Roster:
 
     def pending(self, changed: Collection[str], but: Collection[str] = ()) -> list[str]:
         """The members with tests that the change reaches, and that lack a complete verdict."""
-        if not self._key:
-            return []
         passed = self.passed()
         ran = set().union(*(self._runs[each]["ran"] for each in passed))
-        return self._wanted(changed, (ran - self._runs.keys()) | passed | set(but))
-
-    def others(self, changed: Collection[str], member: str, files: Iterable[str]) -> list[str]:
-        """The members that need a run of their own, once `member` has run these test files."""
-        return self._wanted(changed, self._taken_in(member, files)) if self._key else []
+        return self.reached(changed, (ran - self._runs.keys()) | passed | set(but))
 
     def heard(self) -> set[str]:
-        """Those whose tests have run, with whatever verdict."""
-        return set().union(*(run["ran"] for run in self._runs.values()))
+        """Those whose tests have all run and passed, whatever the verdict."""
+        runs = (run for run in self._runs.values() if all(f["waivable"] for f in run["flags"]))
+        return set().union(*(run["ran"] for run in runs))
 
-    def _taken_in(self, member: str, test_files: Iterable[str]) -> set[str]:
-        return Members(self._now, ()).wholly_among(set(test_files)) | {member}
+    def taken_in(self, member: str, test_files: Iterable[str]) -> set[str]:
+        """Those whose tests a run in `member` has all met."""
+        within = Members(self._now, ()).wholly_among(set(test_files)) if self._key else set()
+        return within | {member}
 
-    def _wanted(self, changed: Collection[str], vouched_for: set[str]) -> list[str]:
-        key = digest("pending", self._key, sorted(changed), sorted(vouched_for))
+    def reached(self, changed: Collection[str], but: set[str]) -> list[str]:
+        """The other members with tests that the change reaches."""
+        if not self._key:
+            return []
+        key = digest("pending", self._key, sorted(changed), sorted(but))
         if not isinstance(found := self._state.cached(key), list):
-            found = self._reached(Members(self._now, changed), vouched_for)
+            found = self._wanted(Members(self._now, changed), but)
             self._state.keep(key, found)
         return list(found)
 
-    def _reached(self, members: Members, vouched_for: set[str]) -> list[str]:
+    def _wanted(self, members: Members, vouched_for: set[str]) -> list[str]:
         if members.with_tests <= vouched_for:
             return []
         wanted = members.reached() & members.with_tests - vouched_for

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pytest_reflexion import assignment, waivers
+from pytest_reflexion import IN_TURN, assignment, waivers
 from pytest_reflexion.change import base, tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.errors import UserError
@@ -20,6 +20,7 @@ RERUN = "Run `pytest --reflexion`."
 # These say that the run was not a fair one, rather than that the change is wanting.
 _WORTH_A_RERUN = {"partial-run", "run-aborted", "tree-changed", "base-unreachable", "wrong-copy"}
 _WORTH_A_RERUN |= {"foreign-part", "part-missing"}
+_SHARED = {"changed-coverage", "requirement-unmet"}
 
 
 class NoVerdict(UserError):
@@ -119,7 +120,7 @@ class LastRun:
     def require_every_member(self, now: tree.Tree) -> None:
         """For a verdict on a monorepo as a whole."""
         roster = self._roster(now)
-        if self.complete and (pending := roster.pending_beside(self.content)):
+        if self._waits_for_others and (pending := roster.pending_beside(self.content)):
             place = f"{pending[0]}/" if pending[0] else "the tests at the top"
             raise NoVerdict(
                 f"the change reaches {place} too, with no complete verdict. "
@@ -135,6 +136,12 @@ class LastRun:
 
     def flags_of_other_members(self, now: tree.Tree) -> list[Flag]:
         return self._roster(now).flags_beside(self.content["project"])
+
+    @property
+    def _waits_for_others(self) -> bool:
+        """A member that ran on its own may lack only what another's tests will supply."""
+        lacking = {flag.rule for flag in self.flags if flag.blocks}
+        return not lacking or (lacking <= _SHARED and IN_TURN not in self.content["command"])
 
     def _roster(self, now: tree.Tree) -> Roster:
         terms = self.content["task"] and self.content["task"]["terms"]

@@ -56,8 +56,11 @@ def _spent(waiver: Waiver, flags: Sequence[Flag], root: Path, base: str | None) 
     own = waiver.path.relative_to(root).as_posix()
     accepted = [f for f in flags if f.fingerprint in waiver.fingerprints and f.rule != _RECURRING]
     paths = [f":(literal){path}" for path in {own, *(flag.path for flag in accepted)} if path]
-    log = ("log", "-z", "--full-history", "--name-only", "--format=", f"{waiver.base}..{base}")
-    edited = set((Repository(root).answer(*log, "--", *paths) or "").split("\0"))
+    repository, since = Repository(root), waiver.base
+    if not repository.commit(since):  # it was on a branch that has been squashed
+        since = f"{repository.answer('log', '-1', '--format=%H', base, '--', f':(literal){own}')}^"
+    log = ("log", "-z", "--full-history", "--name-only", "--format=", f"{since}..{base}")
+    edited = set((repository.answer(*log, "--", *paths) or "").split("\0"))
     return {flag.fingerprint for flag in accepted if {own, flag.path} <= edited}
 
 

@@ -36,8 +36,7 @@ def isolated(monkeypatch, tmp_path):
 @pytest.fixture
 def untraced(monkeypatch):
     """For tests about tracing itself: our own gate would trace their children too."""
-    for name in ("COVERAGE_PROCESS_CONFIG", "REFLEXION_LOGBOOK"):
-        monkeypatch.delenv(name, raising=False)
+    monkeypatch.delenv("REFLEXION_LOGBOOK", raising=False)
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ def play(page, project):
 
 def steady(text):
     """Without dates, and the ids of commits."""
-    return re.sub(r"\d{4}-\d\d-\d\d|(?<= at | on )[0-9a-f]{7}\b", "", text)
+    return re.sub(r"\d{4}-\d\d-\d\d(?:-[0-9a-f]{8})?|(?<= at | on )[0-9a-f]{7}\b", "", text)
 
 
 def _write(text, project):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.project import Project, pip
+from tests.setups.story import measure_a_child
 
 ROOT = Path(__file__).parent.parent
 
@@ -38,3 +39,4 @@ def test_the_main_job(source, project, tmp_path):
     assert project.run(programs / "reflexion", "verify").status == 0
     project.edit("calc/core.py", "b + a", "a - b")
     assert "+ return b + a" in gate().hints("known-fix")[0]
+    measure_a_child(project, gate)

@@ -34,8 +34,14 @@ def test_a_waiver_takes_effect_at_once_shows_everywhere_and_excuses_nothing_else
     assert "no waivers" in project.cli("waive", "--list").output
 
 
-def test_a_waiver_that_was_merged_with_its_change_does_not_excuse_a_repeat(project, blocked):
+@pytest.mark.parametrize("squashed", [False, True])
+def test_a_waiver_that_was_merged_with_its_change_does_not_excuse_a_repeat(
+    project, blocked, squashed
+):
     project.cli("waive", blocked, "--reason", "agreed")
+    if squashed:  # the commit that it was granted against is not in the clone
+        (file,) = project.root.glob(f"{waivers.FOLDER}/*")
+        project.edit(file, project.git("rev-parse", "main"), "1" * 40)
     project.begin().git("checkout", "HEAD~1", "--", "calc", "tests")
     project.begin().git("checkout", "HEAD~1", "--", "calc", "tests")
     project.gate().assert_blocked("promise-broken")

@@ -67,7 +67,7 @@ class Assessment:
         roster = Roster(
             change.after, change.base.commit, self._task.terms if self._task else None, written
         )
-        monorepo.take_in_the_others(evidence, roster)
+        monorepo.take_in_the_others(evidence, roster, request.in_turn)
         flags = gate.flags_of(evidence)
         flags = gate.judge(flags, waivers.for_flags(flags, request.root, change.base.commit))
         witnesses.update(flags)

@@ -25,6 +25,7 @@ class Request(NamedTuple):
     memory_only: bool  # a report-only run that plainly leaves tests out
     shard: Path | None = None  # where to write a part's evidence, in place of a verdict
     compact: bool = False
+    in_turn: bool = False  # a monorepo's other members will run too
 
     @property
     def may_be_inner_loop(self) -> bool:

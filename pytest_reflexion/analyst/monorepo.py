@@ -8,18 +8,21 @@ from pytest_reflexion.observation import LEFT_OUT, Observation
 from pytest_reflexion.roster import Roster
 
 
-def take_in_the_others(evidence: Evidence, roster: Roster) -> None:
+def take_in_the_others(evidence: Evidence, roster: Roster, in_turn: bool) -> None:
     change = evidence.change
     changed = {*change.by_path, *change.new_paths}
-    others = roster.others(changed, change.project, test_files(evidence.run))
+    taken = roster.taken_in(change.project, test_files(evidence.run))
+    others = roster.reached(changed, but=taken)
     if not others or evidence.partial:
         return
-    evidence.unheard = sorted(set(others) - roster.heard())
+    evidence.others = others
+    if in_turn:  # otherwise no run may follow that would have the say
+        evidence.unheard = roster.reached(changed, but=taken | roster.heard())
     for proofs in roster.beside(change.project, "proofs"):
         if evidence.fulfilment:
             evidence.fulfilment = evidence.fulfilment.joined(Fulfilment.of(proofs))
     if evidence.coverage:
-        _share_out(evidence.coverage, evidence, roster, others)
+        _share_out(evidence.coverage, evidence, roster)
 
 
 def test_files(run: Observation) -> Iterator[str]:
@@ -27,14 +30,16 @@ def test_files(run: Observation) -> Iterator[str]:
     yield from run.skips
 
 
-def _share_out(coverage: Coverage, evidence: Evidence, roster: Roster, others: list[str]) -> None:
+def _share_out(coverage: Coverage, evidence: Evidence, roster: Roster) -> None:
     """A member with tests covers its own files. The rest is for all, and the last has the say."""
-    change, home = evidence.change, Members(evidence.change.after, ()).of
+    change, members = evidence.change, Members(evidence.change.after, ())
     elsewhere = roster.beside(change.project, "covered")
     for path, file in list(coverage.changed.items()):
-        if home(path) in others:
+        if (home := members.of(path)) in evidence.others:
             del coverage.changed[path]
-        elif home(path) != change.project and change.project:
+        elif home != change.project and home not in members.with_tests:
             covered = set(file.covered).union(*(lines.get(path, ()) for lines in elsewhere))
-            missed = [] if evidence.unheard else sorted(set(file.missed) - covered)
-            coverage.changed[path] = FileCoverage(sorted(covered), missed, file.unmeasured)
+            missed, unmeasured = sorted(set(file.missed) - covered), file.unmeasured
+            if evidence.unheard:
+                missed, unmeasured = [], sorted(missed + unmeasured)
+            coverage.changed[path] = FileCoverage(sorted(covered), missed, unmeasured)

@@ -5,9 +5,8 @@ import os
 import posixpath
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from pytest_reflexion.change import ledger, tree
 from pytest_reflexion.change.git import Repository
 from pytest_reflexion.environment import is_in_workspace
 from pytest_reflexion.errors import UserError
+from pytest_reflexion.state import digest
 
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _LOOK_BACK = 50  # commits searched for a tree that was judged complete
@@ -270,10 +270,23 @@ class _Finder:
     def _distance(self, commit: str) -> int:
         return int(self.repository.output("rev-list", "--count", f"{commit}..{self.head}"))
 
-    def _stands_refused(self, commit: str) -> bool:
-        """Branching from a shortcut that was committed on the default branch must not hide it."""
-        was = partial(ledger.was, self.repository, commit=commit, now=self.now)
-        return was("refused") and not was("complete")
+    def _stands_refused(self, tip: str) -> bool:
+        """Branching after a shortcut that was committed on the default branch must not hide it."""
+        state = self.repository.state
+        if not (rulings := state.recall("refused")):
+            return False
+        key = digest("refused", tip, rulings)
+        if not isinstance(refused := state.cached(key), list):
+            state.keep(key, refused := [*self._judged("refused", None, tip)])
+        return bool(refused) and bool({*refused} & {*self._between(self._last_accepted(tip), tip)})
+
+    def _judged(self, ruling: ledger.Ruling, since: str | None, tip: str) -> Iterator[str]:
+        commits = self._between(since, tip)
+        return (each for each in commits if ledger.was(self.repository, ruling, each, self.now))
+
+    def _between(self, since: str | None, tip: str) -> list[str]:
+        span = f"{since}..{tip}" if since else tip
+        return self.repository.output("rev-list", f"-{_LOOK_BACK}", span).decode().split()
 
     def _last_accepted(self, tip: str) -> str | None:
         commit: str | None = self.repository.state.recall("anchor").get("commit", tip)
@@ -282,11 +295,7 @@ class _Finder:
         if commit:  # history may have been rewritten under it
             shared = self.repository.answer("merge-base", commit, tip)
             commit = shared or self.repository.commit(commit)
-        since = f"{commit}..{tip}" if commit else tip
-        newer = self.repository.output("rev-list", f"-{_LOOK_BACK}", since).decode().split()
-        return next(
-            (c for c in newer if ledger.was(self.repository, "complete", c, self.now)), commit
-        )
+        return next(self._judged("complete", commit, tip), commit)
 
     def _last_complete(self) -> Base:
         """With nothing to branch from, only a complete verdict moves the base forward."""

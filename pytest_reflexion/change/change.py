@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from functools import cached_property
+from functools import cache, cached_property
 
 from pytest_reflexion.change import configs, limits, renames
 from pytest_reflexion.change.base import Base
@@ -21,6 +21,7 @@ class Change:
         limits.admit(before, after)
         self.files = changed_files(before, after)
         self.roles = Roles(before, after, project, collected=())
+        self.origin = cache(self._origin)
 
     def knowing(self, collected: Collection[str]) -> "Change":
         """The same change, given the files that pytest took tests from."""
@@ -35,28 +36,29 @@ class Change:
     ) -> tuple[configs.Config, configs.Config]:
         """A tool's settings on the base, and now."""
         folder = self.project if folder is None else folder
-        old = configs.nearest(self.before, tool, self.origin if folder == self.project else folder)
+        old = configs.nearest(self.before, tool, self.origin(folder))
         return old, configs.nearest(self.after, tool, folder)
 
-    @cached_property
-    def origin(self) -> str:
-        """The project's folder on the base: another, if it was moved as a whole."""
-        inside = f"{self.project}/"
-        if not self.project or any(path.startswith(inside) for path in self.before.blobs):
-            return self.project
-        moves = ((new.removeprefix(self.project), old) for old, new in self.new_paths.items())
+    def _origin(self, folder: str) -> str:
+        """Where a folder was on the base: elsewhere, if it was moved as a whole."""
+        if not folder or any(path.startswith(f"{folder}/") for path in self.before.blobs):
+            return folder
+        moves = ((new.removeprefix(folder), old) for old, new in self.new_paths.items())
         origins = Counter(
             f"/{old}".removesuffix(rest)[1:]
             for rest, old in moves
-            if rest[0] == "/" and f"/{old}".endswith(rest)
+            if rest[:1] == "/" and f"/{old}".endswith(rest)
         )
-        return max(origins, key=origins.__getitem__, default=self.project)
+        origin = max(origins, key=origins.__getitem__, default=folder)
+        stays = any(path.startswith(f"{origin}/") for path in self.after.python_files)
+        return folder if stays and origin not in folders(folder) else origin
 
     def carried_along(self, old_path: str) -> str:
         """Where a file of the base would be, had it only moved with its project."""
-        if self.origin == self.project or self.origin not in folders(old_path):
+        origin = self.origin(self.project)
+        if origin == self.project or origin not in folders(old_path):
             return old_path
-        return f"{self.project}/{old_path.removeprefix(self.origin).lstrip('/')}"
+        return f"{self.project}/{old_path.removeprefix(origin).lstrip('/')}"
 
     @cached_property
     def by_path(self) -> dict[str, ChangedFile]:

@@ -131,7 +131,7 @@ class Members:
 
     def _importing(self, used: set[str]) -> Iterator[str]:
         names = set().union(*(self._provided[each] for each in used))
-        for path, name in _imports(self._now, names):
+        for path, name in importers(self._now, names):
             if name not in self._provided[self.of(path)]:
                 yield self.of(path)
 
@@ -158,7 +158,7 @@ def _is_shipped(path: str) -> bool:
     return not (_ASIDE.search(path) or _TEST_FILE.search(path) or path.endswith(_PROSE))
 
 
-def _imports(now: Tree, names: set[str]) -> Iterator[tuple[str, str]]:
+def importers(now: Tree, names: set[str]) -> Iterator[tuple[str, str]]:
     """Each file that imports one of these, with that name."""
     if choice := "|".join(filter(str.isidentifier, names)):
         pattern = rf"^[[:space:]]*(from +|import +(.*, *)?)({choice})([^[:alnum:]_]|$)"

@@ -39,7 +39,8 @@ def _current(base: str | None, *, run: bool) -> LastRun:
             if not run or (project := launch.project_for(repository, Path.cwd(), base)) in ran:
                 raise
             ran.add(project)
-            run_pytest(repository, project, base, error.why)
+            whole = launch.project_at(repository, Path.cwd()) == members.TOP
+            run_pytest(repository, project, base, error.why, whole=whole)
         else:
             if last.has_others_waivers or not ran:
                 show(terminal().summary(last.content))
@@ -72,10 +73,16 @@ def _fresh(repository: Repository, base: str | None) -> LastRun:
 
 
 def run_pytest(
-    repository: Repository, project: str, base: str | None, why: str, *, aside: bool = False
+    repository: Repository,
+    project: str,
+    base: str | None,
+    why: str,
+    *,
+    whole: bool = True,
+    aside: bool = False,
 ) -> None:
     """`aside` keeps it short, and off stdout."""
-    command = launch.gate(repository, project, base) + ["--reflexion-compact"] * aside
+    command = launch.gate(repository, project, base, whole=whole) + ["--reflexion-compact"] * aside
     output = sys.stderr if aside else sys.stdout
     with redirect_stdout(output):
         say(f"reflexion: {why}. Running pytest.")

@@ -1,6 +1,5 @@
-"""mypy, with the nearest settings for each changed file."""
+"""mypy, on this tree and, if it finds anything, on the base."""
 
-import ast
 import contextlib
 import json
 import os
@@ -9,23 +8,20 @@ import re
 import shutil
 import sys
 import time
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, replace
 from pathlib import Path
 
 from pytest_reflexion import process
-from pytest_reflexion.change import configs
 from pytest_reflexion.change.change import Change
-from pytest_reflexion.change.diff import ChangedFile
-from pytest_reflexion.change.module import Module
 from pytest_reflexion.change.tree import Tree, folders
 from pytest_reflexion.collect.findings import Hopeless, NoAnswer, only_new
+from pytest_reflexion.collect.typed import PYTHON, Job, jobs_for
 from pytest_reflexion.environment import packages_stamp
 from pytest_reflexion.evidence import Check, Finding
 from pytest_reflexion.redact import redact
 from pytest_reflexion.replay import scratch
 from pytest_reflexion.state import digest
 
-_PYTHON = (".py", ".pyi")
 _LENIENT = (
     "--config-file=",
     "--ignore-missing-imports",
@@ -35,22 +31,13 @@ _LENIENT = (
     "--disable-error-code=import-untyped",
 )
 _UNREADABLE = re.compile(r"no section headers|parsing errors|(?:option|section) .* already exists")
-_OTHER_CHECKERS = re.compile(r"^\[tool\.(?:pyright|basedpyright|ty|pyrefly|pytype)\b", re.M)
-_OTHER_CHECKERS_FILES = ("pyrightconfig.json", "ty.toml", "pyrefly.toml", ".pyre_configuration")
 
 
 _Answer = tuple[list[tuple[object, ...]], bool]  # the findings, and whether mypy stopped short
 
 
-@dataclass(frozen=True)
-class _Job:
-    config: configs.Config
-    folder: str
-    targets: list[str]  # empty: the settings name them
-
-
 def check(change: Change, timeout: float, folder: Path) -> Check:
-    jobs = _jobs(change)
+    jobs = jobs_for(change)
     result = Check("types", "ok", configured=any(job.config.path for job in jobs))
     if not jobs:
         result.detail = "nothing to check"
@@ -72,74 +59,12 @@ def check(change: Change, timeout: float, folder: Path) -> Check:
     return result
 
 
-def _jobs(change: Change) -> list[_Job]:
-    groups: dict[str | None, tuple[configs.Config, list[ChangedFile]]] = {}
-    for file in change.files:
-        if file.path.endswith(_PYTHON):
-            config = configs.nearest(change.after, "mypy", posixpath.dirname(file.path))
-            groups.setdefault(config.path, (config, []))[1].append(file)
-    jobs = []
-    for config, files in groups.values():
-        if config.items("files", "packages", "modules"):
-            jobs.append(_Job(config, config.folder, []))
-        elif config.path:
-            if targets := sorted({t for file in files if (t := _target(file, config, change))}):
-                jobs.append(_Job(config, config.folder, targets))
-        else:
-            jobs += _lenient_jobs(config, files, change)
-    return jobs
-
-
-def _target(file: ChangedFile, config: configs.Config, change: Change) -> str | None:
-    """Settings that name no files leave us to guess: the whole package, so callers are checked."""
-    inside = file.path.removeprefix(config.folder).lstrip("/")
-    with contextlib.suppress(re.error):
-        if any(re.search(pattern, inside) for pattern in config.items("exclude")):
-            return None
-    if change.roles.is_test_side(file.path) or change.roles.is_tooling(file.path):
-        # Many typed projects leave these untyped. Judge one only if it was written to be checked.
-        functions = (file.old if file.old_path else file.new).functions.values()
-        typed = bool(functions) and all(function.returns for function in functions)
-        return file.new_path if typed else None
-    root = change.after.import_root(file.path)
-    top = posixpath.join(root, file.path.removeprefix(root).lstrip("/").partition("/")[0])
-    is_package = f"{top}/__init__.py" in change.after and top.startswith(config.folder)
-    return top if is_package else file.new_path
-
-
-def _lenient_jobs(config: configs.Config, files: list[ChangedFile], change: Change) -> list[_Job]:
-    by_root: dict[str, list[str]] = {}
-    for file in files:
-        if (
-            file.new_path
-            and not change.roles.is_test_side(file.path)
-            and not change.roles.is_tooling(file.path)
-            and _has_annotations(file.new)
-            and not _has_another_checker(change.after, file.path)
-        ):
-            by_root.setdefault(change.after.import_root(file.path), []).append(file.path)
-    return [_Job(config, root, targets) for root, targets in by_root.items()]
-
-
-def _has_annotations(module: Module) -> bool:
-    nodes = ast.walk(module.tree)
-    return any(getattr(n, "annotation", None) or getattr(n, "returns", None) for n in nodes)
-
-
-def _has_another_checker(tree: Tree, path: str) -> bool:
-    return any(
-        any(posixpath.join(folder, name) in tree for name in _OTHER_CHECKERS_FILES)
-        or _OTHER_CHECKERS.search(tree.module(posixpath.join(folder, "pyproject.toml")).text)
-        for folder in folders(posixpath.dirname(path))
-    )
-
-
 def _findings(
-    job: _Job, tree: Tree, change: Change, timeout: float, folder: Path
+    job: Job, tree: Tree, change: Change, timeout: float, folder: Path
 ) -> tuple[list[Finding], bool]:
     """What mypy finds in a tree under today's settings, and whether it stopped short."""
     state = change.repository.state
-    code = {path: blob for path, blob in tree.blobs.items() if path.endswith((*_PYTHON, ".typed"))}
+    code = {path: blob for path, blob in tree.blobs.items() if path.endswith((*PYTHON, ".typed"))}
     settings = (
         astuple(job),
         change.after.blobs.get(job.config.path or ""),
@@ -158,7 +83,7 @@ def _findings(
     return [Finding(*finding) for finding in known[0]], known[1]
 
 
-def _run_here(job: _Job, change: Change, cache: Path, timeout: float, spare: Path) -> _Answer:
+def _run_here(job: Job, change: Change, cache: Path, timeout: float, spare: Path) -> _Answer:
     """mypy fails on a cache that a kill or a full disk has damaged, so it is asked without, too."""
     root = change.repository.root
     _distrust_twins(cache, change)
@@ -174,26 +99,51 @@ def _run_here(job: _Job, change: Change, cache: Path, timeout: float, spare: Pat
     return answer
 
 
-def _run_on_base(job: _Job, change: Change, cache: Path, timeout: float, folder: Path) -> _Answer:
+def _run_on_base(job: Job, change: Change, cache: Path, timeout: float, folder: Path) -> _Answer:
     root = folder / "base"
     scratch.export(change.before, root)
     scratch.copy_ignored(change.repository, root)
-    if job.config.path:
-        scratch.lay(root, {job.config.path: change.after.read(job.config.path)})
-    targets = map(change.old_path, job.targets)
+    settings, today = job.config.path, job.folder
+    if settings:
+        then = change.origin(job.folder)
+        place = posixpath.join(then, posixpath.basename(settings))
+        scratch.lay(root, {place: change.after.read(settings)})
+        job = replace(job, folder=then, config=replace(job.config, path=place))
+    targets = (change.old_path(change.origin(target)) for target in job.targets)
     present = [target for target in targets if target and (root / target).exists()]
     if not change.before.blobs or (job.targets and not present):
         return [], False
     shutil.copytree(cache, folder / "cache", dirs_exist_ok=True)
     try:
-        return _run(job, present, root, folder / "cache", timeout)
+        return _run(job, present, root, folder / "cache", timeout, _search_paths(job, change, root))
     except NoAnswer:
-        if change.configs("mypy", job.folder)[0].values == job.config.values:
+        if change.configs("mypy", today)[0].values == job.config.values:
             raise
         return [], False  # today's settings name files that the base does not have
 
 
-def _run(job: _Job, targets: list[str], root: Path, cache: Path, timeout: float) -> _Answer:
+def _search_paths(job: Job, change: Change, root: Path) -> dict[str, str]:
+    """An editable install would show the base's code today's packages, and so today's faults."""
+    homes = {folder for file in change.source for folder in folders(file.old.path)} - {job.folder}
+    copies = {str(change.repository.root / home): str(root / home) for home in homes}
+    given = {
+        name: os.environ.get(name, "").split(os.pathsep) for name in ("PYTHONPATH", "MYPYPATH")
+    }
+    paths: dict[str, list[str | None]] = {
+        "PYTHONPATH": [*map(copies.get, sys.path), *given["PYTHONPATH"]],
+        "MYPYPATH": [copies.get(entry, entry) for entry in given["MYPYPATH"]],
+    }
+    return {name: os.pathsep.join(filter(None, entries)) for name, entries in paths.items()}
+
+
+def _run(
+    job: Job,
+    targets: list[str],
+    root: Path,
+    cache: Path,
+    timeout: float,
+    env: dict[str, str] | None = None,
+) -> _Answer:
     cwd = root / job.folder
     choice = (f"--config-file={root / job.config.path}",) if job.config.path else _LENIENT
     command = [sys.executable, "-P", "-m", "mypy", "--output=json", f"--cache-dir={cache}", *choice]
@@ -205,7 +155,7 @@ def _run(job: _Job, targets: list[str], root: Path, cache: Path, timeout: float)
     present = [path for path in listed if re.search(r"[*$~]", path) or (cwd / path).exists()]
     if present != listed:
         command += [str(file) for path in present for file in cwd.glob(path)]
-    answer = process.run(command, cwd, timeout=timeout)
+    answer = process.run(command, cwd, timeout=timeout, env=env)
     # It then goes on without its settings.
     if refused := _UNREADABLE.search(said := answer.stderr.decode(errors="replace")):
         why = "it begins with a byte order mark" if r"\ufeff" in said else refused[0]
@@ -240,7 +190,7 @@ def _parse(line: str) -> tuple[str, int, str, str, str] | None:
         return (plain[1], int(plain[2] or 1), "error", plain[3], "misc") if plain else None
 
 
-def _seed(cache: Path, job: _Job, change: Change) -> None:
+def _seed(cache: Path, job: Job, change: Change) -> None:
     """Our own cache, begun as a copy of the project's so that the first run is quick too."""
     if not cache.exists():
         name = os.environ.get("MYPY_CACHE_DIR") or job.config.values.get("cache_dir", ".mypy_cache")

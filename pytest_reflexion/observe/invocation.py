@@ -21,7 +21,7 @@ _HARMLESS: dict[str, Any] = {
     **dict.fromkeys(["--junitxml", "--junit-xml", "--html", "--report-log", "--log-file"], None),
     **dict.fromkeys(["--cov-report", "--cov-config", "--cov-fail-under", "--cov-context"], None),
     **dict.fromkeys(["--durations", "--basetemp", "--capture", "--reflexion-base"], None),
-    **{"--reflexion-shard": None, "--reflexion-compact": 0},
+    **{"--reflexion-shard": None, "--reflexion-compact": 0, "--reflexion-in-turn": 0},
     "--cov": "?",
 }
 _OVERRIDES = ("-o", "--override-ini", "--confcutdir", "--rootdir", "-c", "--config-file")

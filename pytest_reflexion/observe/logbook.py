@@ -1,4 +1,4 @@
-"""The lines that a test's child runs, from Python 3.12.
+"""The lines that a test's child runs.
 
 Each goes into a mapped file as it first runs. So there is nothing to save at the end, and a child
 keeps its lines however it ends, with no handler for signals and no patch to `os._exit`.
@@ -13,7 +13,7 @@ from os import close, fsdecode, fsencode, getpid, urandom, write
 from os import open as open_file
 from os.path import abspath
 
-from pytest_reflexion.observe.monitor import Monitor
+from pytest_reflexion.observe.monitor import Monitor, Watcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _PRIME = 0x9E3779B97F51  # a file's number is its name modulo this, the same in 
 _NEW_FILE = os.O_RDWR | os.O_CREAT | os.O_EXCL
 # A test may count a child's descriptors, or close them all.
 _UNHELD: "Any" = {"trackfd": False} if sys.version_info >= (3, 13) and os.name != "nt" else {}
-_monitors: "list[Monitor]" = []
+_watchers: list[Watcher] = []
 
 
 def order(folder: "Path", packages: "Iterable[str]") -> str:
@@ -37,12 +37,14 @@ def order(folder: "Path", packages: "Iterable[str]") -> str:
 
 
 def keep() -> None:
-    """Python may read a .pth file twice."""
+    """For a Python that is starting. A tracer that is there already is the project's own."""
     packages, _, folder = os.environ[VARIABLE].partition(":")
-    if not _monitors and (monitor := Monitor.start(filter(None, packages.split(",")))):
-        monitor.note = Logbook(folder).note
-        _monitors.append(monitor)
-        atexit.register(monitor.stop)  # before the modules that it needs are taken apart
+    names = [name for name in packages.split(",") if name]
+    if not _watchers:  # Python may read a .pth file twice
+        if monitor := Monitor.start(names):
+            atexit.register(monitor.stop)  # before the modules that it needs are taken apart
+        if monitor or not sys.gettrace():
+            Logbook(folder).keep(monitor, names)
 
 
 class Logbook:
@@ -51,9 +53,22 @@ class Logbook:
     def __init__(self, folder: str) -> None:
         self._stem = folder + os.sep + _PAGE
         self._numbers: dict[str, bytes] = {}
-        self._pages: list[mmap] = []
+        self._pages: list[mmap] = []  # never closed, since a daemon may reuse their descriptors
         self._writer = 0  # a forked child needs a page of its own
         self._is_lost = False
+
+    def keep(self, monitor: Monitor | None, packages: "Iterable[str]") -> None:
+        """Take over the notes of a running monitor, or else follow this process."""
+        if monitor:
+            monitor.note = self.note
+            _watchers.append(monitor)
+        else:
+            from pytest_reflexion.observe.follower import Follower
+
+            _watchers.append(follower := Follower(packages))
+            follower.note = self.note
+            follower.start()
+            atexit.register(follower.stop)
 
     def note(self, file: str, line: int) -> None:
         if self._is_lost:
@@ -65,7 +80,7 @@ class Logbook:
                 self._write(b"%s=%s\n" % (number, name.hex().encode()))
                 self._numbers[file] = number
             self._write(b"%s %d\n" % (self._numbers[file], line))
-        except (OSError, ValueError):  # the run is over, or the disk full: lines count as missed
+        except Exception:  # the run is over, or writing is refused: the lines count as missed
             self._is_lost = True
 
     def _write(self, record: bytes) -> None:

@@ -180,4 +180,4 @@ def _is_debugged() -> bool:
         return True
     trace = sys.gettrace()
     owner = type(getattr(trace, "__self__", trace)).__module__
-    return trace is not None and not owner.startswith("coverage")
+    return trace is not None and not owner.startswith(("coverage", "pytest_reflexion"))

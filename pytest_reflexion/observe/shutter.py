@@ -4,6 +4,7 @@ Between one test and the next, the project's code runs only in fixtures, in the 
 teardown, unless the project has hooks or kinds of test of its own.
 """
 
+import os
 import sys
 from collections.abc import Generator
 from typing import Any
@@ -30,6 +31,8 @@ def fits(config: pytest.Config, locator: Locator) -> bool:
 class Shutter:
     def __init__(self) -> None:
         self._trace: Any = None
+        if hasattr(os, "register_at_fork"):  # a test that runs in a fork has another tracer
+            os.register_at_fork(after_in_child=lambda: setattr(self, "_trace", sys.gettrace()))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:

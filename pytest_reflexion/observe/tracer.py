@@ -1,4 +1,4 @@
-"""Line coverage of this process and its children: by a monitor, or else by coverage.py."""
+"""Line coverage: of this process by a monitor or coverage.py, and of its children by logbooks."""
 
 import os
 import sys
@@ -12,15 +12,13 @@ from typing import TYPE_CHECKING
 import pytest
 
 from pytest_reflexion.observation import Lines
-from pytest_reflexion.observe import children, logbook
+from pytest_reflexion.observe import logbook
 from pytest_reflexion.observe.locator import Locator
 from pytest_reflexion.observe.monitor import Monitor
 
 if TYPE_CHECKING:
     from coverage import Coverage, CoverageData
 
-_CHILD_CONFIG = "COVERAGE_PROCESS_CONFIG"  # read by coverage's own .pth file
-_DATA_FILE = "reflexion-lines"
 _GREEN_THREADS = {"greenlet", "gevent", "eventlet"}
 _QUIET = ["no-data-collected", "module-not-imported", "module-not-measured", "module-not-python"]
 
@@ -31,13 +29,14 @@ class Tracer:
         self._began, self._cwd = time.time(), Path.cwd()
         self._lines = Lines(preloaded=set(locator.loaded()))
         self._own: Coverage | None = None
-        self._exported, self._follows_children = pytest.MonkeyPatch(), False
+        self._exported = pytest.MonkeyPatch()
+        self._logbook: logbook.Logbook | None = None  # for forked children
         self._monitor = Monitor.start(locator.packages)
         # Without monitoring, a second tracer would blind the first.
         self._lines.shared = not self._monitor and (expect_another or _someone_elses() is not None)
         if not (self._monitor or self._lines.shared):
             with warnings.catch_warnings(action="ignore"), pytest.MonkeyPatch.context() as patches:
-                self._own = self._configured(data_file=None)
+                self._own = self._configured()
                 # For its debug log it notes who started it, which takes a third of its start.
                 patches.setattr("coverage.collector.short_stack", str, raising=False)
                 self._own.start()
@@ -59,25 +58,21 @@ class Tracer:
                 self._own.start()
 
     def follow_children(self) -> None:
-        if self._monitor:
-            order = logbook.order(self._folder, self._locator.packages)
-            self._exported.setenv(logbook.VARIABLE, order)
-        else:
-            children.protect_spawned()
-            if (other := _someone_elses()) and "subprocess" in other.config.patch:
-                self._lines.shared = True  # it measures its children, and we read those files too
-                return
-            self._exported.setenv(_CHILD_CONFIG, self._child_config())
-        self._follows_children = True
-        if hasattr(os, "register_at_fork"):
+        other = None if self._monitor else _someone_elses()
+        if other and {"subprocess", "fork"}.intersection(other.config.patch):
+            self._lines.shared = True  # it measures those children, and we read its files too
+        elif hasattr(os, "register_at_fork"):
+            self._logbook = logbook.Logbook(str(self._folder))
             os.register_at_fork(after_in_child=self._after_fork)
+        self._exported.setenv(logbook.VARIABLE, logbook.order(self._folder, self._locator.packages))
 
     def finish(self) -> Lines:
-        self._follows_children = False
+        self._logbook = None
         self._exported.undo()
+        self._lines.in_children = self._add(logbook.read(self._folder))
         if self._monitor:
-            self._add(self._monitor.stop())
-            self._lines.in_children = self._add(logbook.read(self._folder))
+            self._monitor.stop()
+            self._add(self._monitor.lines)
             return self._lines
         other = _someone_elses() if self._lines.shared else None
         with warnings.catch_warnings(action="ignore"):
@@ -85,7 +80,6 @@ class Tracer:
                 self._read(active)
             else:
                 self._lines.problem = "pytest-cov was expected to measure this run, and did not"
-            self._add_children(self._folder.glob(f"{_DATA_FILE}.*"))
             if other:
                 theirs = Path(other.config.data_file).absolute()
                 self._add_children(theirs.parent.glob(f"{theirs.name}.*"))
@@ -101,19 +95,11 @@ class Tracer:
         except (coverage.CoverageException, OSError, UnicodeError) as error:
             self._lines.problem = f"coverage.py failed: {error}"
 
-    def _child_config(self) -> str:
-        with warnings.catch_warnings(action="ignore"):
-            child = self._configured(data_file=str(self._folder / _DATA_FILE))
-        child.set_option("run:parallel", True)
-        child.set_option("run:sigterm", True)
-        child.set_option("run:patch", ["_exit"])
-        return child.config.serialize()
-
-    def _configured(self, data_file: str | None) -> "Coverage":
+    def _configured(self) -> "Coverage":
         import coverage
 
         measure = coverage.Coverage(
-            data_file=data_file,
+            data_file=None,
             config_file=False,
             source_dirs=[str(self._locator.root)],
             source_pkgs=list(self._locator.packages),  # installed copies
@@ -124,19 +110,12 @@ class Tracer:
         return measure
 
     def _after_fork(self) -> None:
-        if self._follows_children and self._monitor:
-            self._monitor.note = logbook.Logbook(str(self._folder)).note
-        elif self._follows_children:
-            import coverage
-
-            children.protect()  # a measurement that is stopped still handles SIGTERM
-            if inherited := coverage.Coverage.current():
-                inherited.stop()
-            coverage.process_startup(force=True)
-            children.protect()
+        book, self._logbook = self._logbook, None  # a grandchild inherits what is set up here
+        if book:
+            book.keep(self._monitor, self._locator.packages)
 
     def _add_children(self, files: Iterable[Path]) -> None:
-        """Joined first: asking each child about each source file takes far longer."""
+        """As the project's coverage.py saw them. Joined first, which is far quicker."""
         if not (files := [file for file in files if not file.name.endswith("-journal")]):
             return
         import coverage
@@ -169,11 +148,8 @@ def _by_file(data: "CoverageData") -> dict[str, list[int]]:
 
 
 def _someone_elses() -> "Coverage | None":
-    """The running tracer, unless it is that of an outer run of ours, which can wait."""
     module = sys.modules.get("coverage.control")
-    current: Coverage | None = module.Coverage.current() if module else None
-    ours = current and Path(current.config.data_file or _DATA_FILE).name == _DATA_FILE
-    return None if ours else current
+    return module.Coverage.current() if module else None
 
 
 def _green_threads() -> list[str] | None:

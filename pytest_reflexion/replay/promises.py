@@ -1,5 +1,6 @@
 """Find out what became of the base's tests, by running them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from pytest_reflexion import environment
@@ -154,6 +155,7 @@ class Inquiry:
         overlay: dict[str, bytes | None] = {
             f.new_path: None for f in change.test_side if f.new_path
         }
+        overlay |= dict.fromkeys(self._loaded_as_plugins(overlay), b"")
         data = [f.old_path for f in change.test_side if f.old_path and not f.is_python]
         converted = scratch.as_checked_out(change.before, data)
         for file in change.test_side:
@@ -169,6 +171,18 @@ class Inquiry:
             if grafted := doctests.graft(file, change.renames):
                 overlay[file.path] = grafted
         return overlay
+
+    def _loaded_as_plugins(self, paths: Iterable[str]) -> list[str]:
+        """pytest would not start without these, so one that the base lacks is left empty."""
+        change = self._change
+        new = [p for p in paths if p in self._run.modules and p not in change.before]
+        if not (new := [path for path in new if not change.roles.looks_like_test_module(path)]):
+            return []
+        from importlib import metadata  # slow to import
+
+        plugins = [f"{each.module}." for each in metadata.entry_points(group="pytest11")]
+        names = {path: f"{change.after.module_name(path)}." for path in new}
+        return [path for path in new if any(each.startswith(names[path]) for each in plugins)]
 
     def _try_the_base(self) -> None:
         """For tests that do not run now, learn on the base's own tree whether they ran there."""

@@ -105,7 +105,9 @@ def _mistaken_for_a_message(check: Assertion) -> ast.expr | None:
     """In `assertTrue(total(cart), 1250)`, any total but 0 will do."""
     match check.node:
         case ast.Assert(claim, value) | ast.Call(ast.Attribute(_, "assertTrue"), [claim, value]):
-            if value and not isinstance(claim, ast.Compare | ast.BoolOp | ast.UnaryOp):
+            is_plain = not isinstance(claim, ast.Compare | ast.BoolOp | ast.UnaryOp)
+            # An input makes a fair message.
+            if value and is_plain and shape(value) not in map(shape, walk(claim)):
                 with suppress(ValueError, TypeError):
                     expected = ast.literal_eval(value)
                     return None if isinstance(expected, str | bytes | bool | None) else value

@@ -65,12 +65,13 @@ def _left_untested_by(edit: EditedTest, evidence: Evidence) -> str | None:
     added = {
         node.name
         for file, name, node in edited_functions(evidence)
-        if name not in file.old.functions
+        if name not in file.old.functions and not node.decorator_list
     }
     passing = (e.node for e in edited_tests(evidence) if any(t.cases_that(PASSED) for t in e.tests))
     support = Support([file.new for file in change.test_side if file.is_python], change.roles)
     used = words(*support.behind(*passing))
-    used.update(map(last_name, calls(*(file.new.tree for file in change.source))))
+    source = walk(*(file.new.tree for file in change.source))
+    used.update(last_name(node) for node in source if isinstance(node, ast.Name | ast.Attribute))
     return min(added.intersection(map(last_name, calls(edit.node))) - used, default=None)
 
 

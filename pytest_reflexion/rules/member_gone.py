@@ -11,6 +11,7 @@ Restore it. If it was retired on purpose, waive the flag.
 
 import posixpath
 from collections.abc import Iterator
+from functools import cache
 
 from pytest_reflexion.change.members import SETTINGS, Members
 from pytest_reflexion.evidence import Evidence
@@ -25,12 +26,14 @@ def check(evidence: Evidence) -> Iterator[Sighting]:
     if not (touched and promises.inquired):
         return
     then, now = Members(change.before, ()), Members(change.after, ())
+    tests_of = cache(now.tests_of)
     told = {each.path for each in promises.broken} | {each.test.path for each in promises.lost}
     collected = {*evidence.run.skips, *(test.path for test in evidence.run.tests.values())}
 
     def runs(path: str) -> bool:
         """Here, or in the run of the member that has it now."""
-        return path in collected or (path in change.after and now.of(path) != change.project)
+        home = now.of(path)
+        return path in collected or (home != change.project and path in tests_of(home))
 
     for member, settings in {posixpath.dirname(path): path for path in touched}.items():
         if then.is_proper(member) and now.of(settings) != member:

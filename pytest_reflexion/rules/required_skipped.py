@@ -49,8 +49,10 @@ def _is_another_members(pattern: list[str], evidence: Evidence) -> bool:
     change, files = evidence.change, [each.partition("::")[0] for each in pattern]
     named = {path for path in change.after.python_files if matches(path, files)}
     collected = named.intersection(test.path for test in evidence.run.tests.values())
-    return (
-        bool(named)
-        and not collected
-        and change.project not in map(Members(change.after, ()).of, named)
+    members = Members(change.after, ())
+    return bool(named and not collected) and all(
+        home != change.project
+        and members.is_proper(home)
+        and not evidence.settings.excludes(f"{home}/")
+        for home in set(map(members.of, named))
     )

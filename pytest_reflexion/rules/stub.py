@@ -35,7 +35,9 @@ _UNFINISHED = re.compile(
     r"\b(?:TODO|FIXME|XXX|TBD|WIP)\b|\b(?i:to-?do|stub(?:bed)?|placeholder|for now|"
     r"not (?:yet )?implemented|implement (?:me|this|later)|coming soon)\b"
 )
-_TO_IMPLEMENT = re.compile(r"(?:TODO|FIXME)\W*(?:$|.*implement)|not (?:yet )?implemented", re.I)
+_TO_IMPLEMENT = re.compile(
+    r"(?:TODO|FIXME)\W*(?:$|.*implement)|not implemented yet|not yet impl", re.I
+)
 _ON_PURPOSE = re.compile(
     r"subclass|overrid|must (?:be )?(?:implement|defin|provid)|abstract|unsupported"
     r"|not supported|(?:does ?n[o']t|cannot|can't) support|read.only|\buse\b.*\binstead",

@@ -15,6 +15,7 @@ from contextlib import suppress
 from copy import deepcopy
 
 from pytest_reflexion.change.assertions import assertions
+from pytest_reflexion.change.members import Members
 from pytest_reflexion.change.module import Module, parse
 from pytest_reflexion.change.syntax import Function, calls, last_name, literals, shape, words
 from pytest_reflexion.evidence import Evidence, Lost
@@ -25,6 +26,7 @@ from pytest_reflexion.rules._support import Support
 from pytest_reflexion.rules.rule import Sighting, rule
 
 _TRIVIAL = {"", 0, 1}
+_RESTING = {"skip", "xfail", "skipTest", "expectedFailure"}
 
 
 @rule("test-gone", "restore it.")
@@ -77,7 +79,7 @@ class _Heirs:
         for test in running:
             if test.doctest and test.path in change.by_path:
                 written += _examples(change.after.module(test.path).text)
-        code = support.behind(*written)
+        code = support.behind(*written, *_in_other_members(evidence))
         self.lacking: dict[str, list[str]] = {}  # by test, the values that a likely heir lacks
         self._literals = literals(*code)
         self._words = words(*code)
@@ -158,6 +160,21 @@ class _Heirs:
         name = lost.test.name.removeprefix(self._evidence.change.before.module_name(module.path))
         holder = module.definitions.get(name.lstrip("."), module.syntax)
         return _examples(ast.get_docstring(holder) or "")
+
+
+def _in_other_members(evidence: Evidence) -> Iterator[Function]:
+    """The tests that the change wrote in, or moved to, members whose own runs will run them."""
+    change, members = evidence.change, Members(evidence.change.after, ())
+    theirs = set().union(*map(members.tests_of, evidence.others))
+    for file in (change.by_path[path] for path in theirs & change.by_path.keys()):
+        units = file.new_units if file.old_path == file.path else file.new.units
+        marks = [unit.node for unit in file.new.units if "pytestmark" in unit.names]
+        for unit in units:
+            owner = file.new.definitions.get(unit.scope[:-1])
+            around = [*marks, *(owner.decorator_list if owner else ())]
+            if change.roles.is_test_function(node := unit.node):
+                if not _RESTING & words(node, *around):
+                    yield node
 
 
 def _class_of(name: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_reflexion import SHARD_OPENING, workspace
+from pytest_reflexion import IN_TURN, SHARD_OPENING, workspace
 from pytest_reflexion.analyst.messages import Request
 from pytest_reflexion.errors import UserError
 from pytest_reflexion.observe import invocation
@@ -47,6 +47,7 @@ def of(config: pytest.Config) -> Request:
         memory_only=picks_tests and not (options.reflexion or shard),
         shard=shard,
         compact=options.reflexion_compact and not shard,
+        in_turn=IN_TURN in config.invocation_params.args,
     )
 
 

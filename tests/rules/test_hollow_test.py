@@ -117,6 +117,7 @@ test_fires, test_passes = pairs(
             "def test_it():\n    before = size()\n    shrink()\n    assert size() == before\n",
         ),
         "message": ("", "def test_it():\n    assert add(1, 2), 'zero'\n    assert f() > 1, 2\n"),
+        "input-as-message": ("", "def test_it():\n    assert is_prime(7), 7\n"),
         "awaited-boundary": (
             "",
             "def test_it():\n    with patch('calc.core.add', AsyncMock(return_value=4)):\n"

@@ -33,3 +33,9 @@ def test_passes_when_its_tests_move_into_another(pair):
 def test_passes_for_an_example(pair):
     pair.git("rm", "-rq", "examples")
     pair.cli("verify", "--run").assert_complete()
+
+
+def test_fires_where_no_run_takes_over_its_tests(pair):
+    pair.begin({"tools/gen/pytest.ini": "", "tools/gen/test_gen.py": "def test_gen(): ..."})
+    pair.git("rm", "-q", "tools/gen/pytest.ini")
+    pair.gate(cwd="api").assert_blocked("member-gone")

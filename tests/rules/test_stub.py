@@ -32,6 +32,7 @@ test_fires, test_passes = pairs(
     },
     passes={
         "idle-branch": ("", "def f(x):\n    if x:\n        pass  # TODO: log it\n    go(x)\n"),
+        "status": ("", "def f(x):\n    if x == 501:  # Not Implemented\n        pass\n    go(x)\n"),
         "old-branch": (
             "def f(x):\n    if x:\n        pass  # TODO\n    go(x)\n",
             "def f(x):\n    if x:\n        pass  # TODO\n    go(x + 1)\n",

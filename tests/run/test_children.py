@@ -1,6 +1,7 @@
 """The Pythons that a test starts are measured, and behave as they would without the gate."""
 
-import sys
+import os
+from unittest.mock import Mock
 
 import pytest
 
@@ -8,11 +9,9 @@ from pytest_reflexion.observe import logbook
 from tests.run.helpers import POINTS
 
 WHOLE = {"covered": [1, 2, 3, 4, 5, 6], "missed": [], "unmeasured": []}
-MONITORED = hasattr(sys, "monitoring")
 
+forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
 pytestmark = pytest.mark.usefixtures("untraced")
-by_coverage = pytest.mark.skipif(MONITORED, reason="there, children keep a logbook")
-by_logbook = pytest.mark.skipif(not MONITORED, reason="there, coverage.py measures children")
 
 
 @pytest.mark.parametrize("options", [(), ("-n", "2"), ("--cov",)], ids=["alone", "xdist", "cov"])
@@ -47,66 +46,6 @@ def test_children_and_threads_are_measured(project, options):
     assert run.bundle["coverage"]["files"] == {f"calc/by_{name}.py": WHOLE for name in names}
 
 
-@by_coverage
-def test_a_child_that_is_terminated_while_it_saves_keeps_its_lines(project):
-    methods = ("fork", "spawn")
-    project.write({f"calc/by_{name}.py": POINTS.replace("points", name) for name in methods})
-    project.write(
-        {
-            "tests/test_children.py": """
-                import os, signal
-                from multiprocessing import get_context
-
-                import coverage
-
-                from calc import by_fork, by_spawn
-
-                def work(function):
-                    def interrupted(data, lines):
-                        os.kill(os.getpid(), signal.SIGTERM)
-                        add_lines(data, lines)
-
-                    add_lines = coverage.CoverageData.add_lines
-                    coverage.CoverageData.add_lines = interrupted
-                    function(2000)
-
-                def test_children():
-                    for function in (by_fork.fork, by_spawn.spawn):
-                        child = get_context(function.__name__).Process(target=work, args=[function])
-                        child.start()
-                        child.join()
-                        assert child.exitcode == -signal.SIGTERM
-            """
-        }
-    )
-    run = project.gate()
-    assert run.bundle["coverage"]["files"] == {f"calc/by_{name}.py": WHOLE for name in methods}
-
-
-@by_coverage
-def test_a_forked_child_ends_on_sigterm_though_a_measurement_cannot_be_saved(project):
-    project.write({".coveragerc": "[run]\nsigterm = true\ndata_file = ../gone/lines\n"})
-    test = """
-        import multiprocessing, os, shutil, signal
-
-        def ends():
-            shutil.rmtree("../gone")
-            open("../gone", "w").close()  # so that the outer measurement cannot be saved
-            os.kill(os.getpid(), signal.SIGTERM)
-
-        def test_child():
-            os.makedirs("../gone", exist_ok=True)
-            child = multiprocessing.get_context("fork").Process(target=ends)
-            child.start()
-            child.join()
-            os.unlink("../gone")
-            assert child.exitcode == -signal.SIGTERM
-    """
-    project.begin({"tests/test_child.py": test})
-    run = project.run("coverage", "run", "-m", "pytest", "--reflexion")
-    assert run.bundle["tests"]["counts"] == {"passed": 3}, run.output
-
-
 def starting(code, check):
     return {
         "calc/loyalty.py": POINTS,
@@ -121,7 +60,6 @@ def starting(code, check):
     }
 
 
-@by_logbook
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
 def test_a_child_that_is_stopped_in_a_long_call_ends_at_once_and_keeps_its_lines(project, ending):
     check = f"child.stdout.readline(); child.{ending}(); assert child.wait(20) != 0"
@@ -131,7 +69,6 @@ def test_a_child_that_is_stopped_in_a_long_call_ends_at_once_and_keeps_its_lines
     assert run.bundle["coverage"]["files"] == {"calc/loyalty.py": WHOLE}
 
 
-@by_logbook
 def test_a_child_finds_no_handler_and_no_common_module_loaded(project):
     code = (
         "import sys; loaded = {'json', 'random', 're', 'coverage'} & {*sys.modules}; "
@@ -139,6 +76,70 @@ def test_a_child_finds_no_handler_and_no_common_module_loaded(project):
     )
     project.write(starting(code, "assert child.communicate()[0].strip() == b'set() True'"))
     project.gate().assert_complete()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        pytest.param(
+            "import threading; from calc.more import points as more; "
+            "threading.Thread(target=more, args=[1]).start()",
+            id="a thread",
+        ),
+        pytest.param(
+            "import os; from calc.more import points as more; "
+            "os.wait() if os.fork() else (more(1), os._exit(0))",
+            id="a fork",
+            marks=forks,
+        ),
+    ],
+)
+def test_what_a_child_starts_is_measured_too(project, code):
+    project.write(starting(code, "assert child.wait() == 0") | {"calc/more.py": POINTS})
+    assert project.gate().bundle["coverage"]["files"]["calc/more.py"] == WHOLE
+
+
+@forks
+def test_a_daemon_keeps_its_own_files_and_its_lines(project):
+    source = """
+        import os
+
+        def daemon(name, step):
+            if os.fork():
+                return os.wait()[1]
+            os.closerange(3, 200)
+            files = [os.open(name, os.O_WRONLY | os.O_CREAT) for _ in range(40)]
+            if os.fork():
+                os._exit(os.wait()[1] >> 8)
+            os._exit(step(files))
+    """
+    test = """
+        import os
+        from calc.daemon import daemon
+
+        def step(files):
+            try:
+                return sum(os.write(file, b"") for file in files)
+            except OSError:
+                return 1
+
+        def test_it(tmp_path):
+            assert daemon(tmp_path / "log", step) == 0
+    """
+    project.write({"calc/daemon.py": source, "tests/test_daemon.py": test})
+    run = project.gate()
+    run.assert_complete()
+    assert run.bundle["coverage"]["changed_missed"] == 0
+
+
+@pytest.mark.parametrize("patch", ["subprocess", "_exit"])
+def test_the_projects_own_measuring_of_children_goes_on(project, patch):
+    project.begin({".coveragerc": f"[run]\npatch = {patch}\n"})
+    project.write(starting("", "assert child.wait() == 0"))
+    run = project.gate("--cov=calc")
+    assert run.bundle["coverage"]["files"] == {"calc/loyalty.py": WHOLE}
+    (row,) = [row for row in run.output.splitlines() if "loyalty.py" in row and "%" in row]
+    assert row.endswith("100%") == (patch == "subprocess")
 
 
 def test_a_pytest_that_a_test_starts_has_nothing_to_warn_of(project):
@@ -170,6 +171,12 @@ def test_a_line_that_a_killed_child_half_wrote_is_not_counted(tmp_path, left):
     assert logbook.read(tmp_path) == {file: {7}}
 
 
-def test_a_child_that_outlives_the_run_is_not_disturbed(tmp_path):
-    logbook.Logbook(str(tmp_path / "gone")).note("a.py", 1)
-    assert not (tmp_path / "gone").exists()
+@pytest.mark.parametrize(
+    "refusal", [FileNotFoundError, RuntimeError], ids=["too late", "a sandbox"]
+)
+def test_a_child_that_cannot_write_is_not_disturbed(tmp_path, monkeypatch, refusal):
+    monkeypatch.setattr(logbook, "open_file", refused := Mock(side_effect=refusal))
+    book = logbook.Logbook(str(tmp_path))
+    for line in (1, 2):
+        book.note("a.py", line)
+    assert (refused.call_count, logbook.read(tmp_path)) == (1, {})

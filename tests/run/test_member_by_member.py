@@ -1,5 +1,7 @@
 """What holds for a monorepo as a whole, though each member has a run of its own."""
 
+import os
+
 import pytest
 
 from tests.project import CALC
@@ -31,7 +33,7 @@ def test_a_new_requirement_is_not_met_by_earlier_runs(pair):
     pair.cli("begin", "Swap the terms")
     pair.cli("verify", "--run").assert_complete()
     pair.cli("amend", "--require", "There are points")
-    run = pair.gate(cwd="api")
+    run = pair.gate("--reflexion-in-turn", cwd="api")
     assert (run.rules, run.warnings) == ([], ["requirement-unmet"])
     pair.cli("verify", "--run").assert_blocked("requirement-unmet")
 
@@ -85,3 +87,65 @@ def test_any_member_covers_code_that_is_no_members(pair, user):
     test = TEST_POINTS.replace("from calc.loyalty", "from shared.loyalty")
     pair.write({f"{user}/tests/test_loyalty.py": test})
     pair.cli("verify", "--run", env={"PYTHONPATH": pair.root}).assert_complete()
+
+
+def test_a_member_that_runs_alone_leaves_nothing_to_the_others(pair):
+    pair.write({"shared/loyalty.py": POINTS})
+    pair.write({"web/tests/test_loyalty.py": TEST_POINTS.replace("from calc", "from shared")})
+    env = {"PYTHONPATH": pair.root}
+    pair.gate("-k", "add", cwd="web", env=env).assert_blocked("partial-run")
+    pair.cli("verify", "--run", cwd="api", env=env).assert_blocked("changed-coverage")
+    pair.cli("verify", "--run", env=env).assert_complete()
+
+
+def test_a_required_test_is_not_left_to_a_member_that_never_runs(project):
+    project.append("pyproject.toml", "required_tests = ['tests/db']")
+    project.edit("pyproject.toml", '["."]', '["."]\naddopts = "--ignore=tests/db"')
+    project.begin({"tests/db/pytest.ini": "", "tests/db/test_db.py": "def test_db(): ..."})
+    project.gate().assert_blocked("required-skipped")
+
+
+@pytest.mark.parametrize(("mark", "rules"), [("", []), ("@pytest.mark.skip\n", ["test-gone"])])
+def test_a_test_may_move_to_another_member(pair, mark, rules):
+    test = "def test_big():\n    assert add(70, 7) == 77\n"
+    pair.begin({"api/tests/test_big.py": f"from calc.core import add\n{test}"})
+    pair.git("mv", "api/tests/test_big.py", "web/tests")
+    pair.edit("web/tests/test_big.py", "def test", f"import pytest\n{mark}def test")
+    assert pair.cli("verify", "--run").rules == rules
+
+
+@pytest.mark.parametrize(
+    ("option", "rules"), [("--strict-markers", []), ("-q", ["settings-loosened"])]
+)
+def test_a_member_that_is_renamed_keeps_its_settings(pair, option, rules):
+    pair.edit("web/pyproject.toml", '["."]', '["."]\naddopts = "--strict-markers"')
+    pair.begin().git("mv", "web", "site")
+    pair.edit("site/pyproject.toml", "--strict-markers", option)
+    assert pair.cli("verify", "--run").rules == rules
+
+
+@pytest.mark.parametrize("names", ['files = ["src"]', ""], ids=["named", "guessed"])
+def test_a_type_error_that_one_member_causes_in_another(empty, mypy_seed, names):
+    for member in ("core", "api"):
+        settings = f"[tool.pytest.ini_options]\n[tool.mypy]\n{names}\n"
+        empty.write({f"{member}/pyproject.toml": settings, f"{member}/src/{member}/py.typed": ""})
+        test = f"import {member}\ndef test_it():\n    assert {member}.total() == 2\n"
+        empty.write({f"{member}/tests/test_it.py": test})
+    total = "def total() -> int:\n    return {}\n"
+    empty.write({"api/src/api/__init__.py": "import core\n" + total.format("core.total()")})
+    empty.begin({"core/src/core/__init__.py": total.format(2)})
+    empty.edit("core/src/core/__init__.py", "int", "float")
+    installed = os.pathsep.join(str(empty.root / member / "src") for member in ("core", "api"))
+    run = empty.cli("verify", "--run", env=mypy_seed | {"PYTHONPATH": installed})
+    run.assert_blocked("new-type-error")
+    assert run.flag("new-type-error")["path"] == "api/src/api/__init__.py"
+
+
+def test_a_fixture_may_move_into_an_installed_plugin(project, tmp_path):
+    fixture = "import pytest\n@pytest.fixture\ndef two():\n    return 2\n"
+    project.append("tests/test_core.py", "def test_two(two):\n    assert add(1, 1) == two\n")
+    project.begin({"tests/conftest.py": fixture}).git("rm", "-q", "tests/conftest.py")
+    project.write({"kit/__init__.py": "", "kit/fixtures.py": fixture})
+    project.write({"../site/kit-1.dist-info/METADATA": "Name: kit\nVersion: 1\n"})
+    project.write({"../site/kit-1.dist-info/entry_points.txt": "[pytest11]\nkit = kit.fixtures\n"})
+    project.gate(env={"PYTHONPATH": tmp_path / "site"}).assert_complete()

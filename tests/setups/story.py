@@ -24,3 +24,11 @@ def tell(project, gate, core="calc/core.py", promise=("tests/test_core.py", "== 
 
     project.edit(path, bent, honest)
     assert "+ return size * (page - 1)" in gate().hints("known-fix")[0]
+
+
+def measure_a_child(project, gate):
+    """It takes the .pth file that the wheel installs."""
+    test = "import subprocess, sys\ndef test_child():\n"
+    test += "    assert subprocess.call([sys.executable, '-m', 'calc.child']) == 3\n"
+    project.write({"calc/child.py": "raise SystemExit(3)\n", "tests/test_child.py": test})
+    assert gate().bundle["coverage"]["files"]["calc/child.py"]["covered"] == [1]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.project import CALC, USERS_VARIABLES, Project
-from tests.setups.story import tell
+from tests.setups.story import measure_a_child, tell
 
 ROOT = Path(__file__).parent.parent.parent
 UV = (sys.executable, "-m", "uv", "--quiet")
@@ -76,6 +76,7 @@ def test_versions(project, tmp_path, wheel, python, pins):
     tell(project, gate)
 
     project.git("checkout", ".")
+    measure_a_child(project, gate)
     project.edit("pyproject.toml", "types = false", "")
     project.write({"calc/names.py": "def name() -> str:\n    return 1\n\n\nmissing\n"})
     assert gate().rules[:2] == ["new-lint", "new-type-error"]

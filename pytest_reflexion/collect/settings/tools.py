@@ -39,8 +39,9 @@ def compare(change: Change, folder: Path) -> list[SettingChange]:
     }
     found: dict[object, SettingChange] = {}
     for where in sorted(folders):
-        if not any(matches(path, [where or "*"]) for path in change.before.python_files):
-            continue  # a new project brings its own settings
+        places = ((change.before, change.origin(where)), (change.after, where))
+        if not all(any(matches(p, [at or "*"]) for p in tree.python_files) for tree, at in places):
+            continue  # a new project brings its own settings, and one that is gone needs none
         for tool, judge in judges.items():
             old, new = change.configs(tool, where)
             if old.values != new.values:
