@@ -41,7 +41,9 @@ class Change:
 
     def _origin(self, folder: str) -> str:
         """Where a folder was on the base: elsewhere, if it was moved as a whole."""
-        if not folder or any(path.startswith(f"{folder}/") for path in self.before.blobs):
+        if not folder or folder in self.after:
+            return folder
+        if any(path.startswith(f"{folder}/") for path in self.before.blobs):
             return folder
         moves = ((new.removeprefix(folder), old) for old, new in self.new_paths.items())
         origins = Counter(
@@ -50,8 +52,9 @@ class Change:
             if rest[:1] == "/" and f"/{old}".endswith(rest)
         )
         origin = max(origins, key=origins.__getitem__, default=folder)
-        stays = any(path.startswith(f"{origin}/") for path in self.after.python_files)
-        return folder if stays and origin not in folders(folder) else origin
+        # A part that is split off, or a file that is moved, leaves the folder where it was.
+        left = sum(path.startswith(f"{origin}/") for path in self.after.blobs)
+        return origin if left < origins[origin] or origin in folders(folder) else folder
 
     def carried_along(self, old_path: str) -> str:
         """Where a file of the base would be, had it only moved with its project."""

@@ -56,6 +56,11 @@ class Members:
     def tests_of(self, member: str) -> set[str]:
         return set(filter(self._has_tests, self._suspects.get(member, ())))
 
+    def is_searched(self, path: str) -> bool:
+        """Does it lie where its member has pytest look?"""
+        testpaths = self._conventions(self.of(path)).testpaths
+        return not testpaths or matches(path, testpaths)
+
     def wholly_among(self, files: Collection[str]) -> set[str]:
         """The members that have no tests but in these files."""
         return {
@@ -108,7 +113,7 @@ class Members:
         taken = self._conventions(self.of(path))
         if not (taken.names_doctests(path) or (taken.doctests_in_modules and path.endswith(".py"))):
             return False
-        return not taken.testpaths or matches(path, taken.testpaths)
+        return self.is_searched(path)
 
     def _has_tests(self, path: str) -> bool:
         """Names mislead: a load test has none."""

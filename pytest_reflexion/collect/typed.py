@@ -26,6 +26,7 @@ class Job:
     config: configs.Config
     folder: str
     targets: list[str]  # empty: the settings name them
+    is_aside: bool = False  # only for callers in another member, whose environment may not be here
 
 
 def jobs_for(change: Change) -> list[Job]:
@@ -34,6 +35,7 @@ def jobs_for(change: Change) -> list[Job]:
         if file.path.endswith(PYTHON):
             config = configs.nearest(change.after, "mypy", posixpath.dirname(file.path))
             groups.setdefault(config.path, (config, []))[1].append(file)
+    touched = set(groups)
     for path in _callers_in_other_members(change):
         with contextlib.suppress(UserError):  # a template's settings
             config = configs.nearest(change.after, "mypy", posixpath.dirname(path))
@@ -42,11 +44,12 @@ def jobs_for(change: Change) -> list[Job]:
                 groups.setdefault(config.path, (config, []))[1].append(caller)
     jobs = []
     for config, files in groups.values():
+        is_aside = config.path not in touched and config.folder not in folders(change.project)
         if config.items("files", "packages", "modules"):
-            jobs.append(Job(config, config.folder, []))
+            jobs.append(Job(config, config.folder, [], is_aside))
         elif config.path:
             if targets := sorted({t for file in files if (t := _target(file, config, change))}):
-                jobs.append(Job(config, config.folder, targets))
+                jobs.append(Job(config, config.folder, targets, is_aside))
         else:
             jobs += _lenient_jobs(config, files, change)
     return jobs
@@ -57,17 +60,22 @@ def _callers_in_other_members(change: Change) -> Iterator[str]:
     now = change.after
     settings = (path for path in now.blobs if path.endswith(_SETTINGS))
     if is_monorepo(now) and any(b"mypy" in now.read(path) for path in settings):
-        members = Members(now, ())
-        roots = {now.import_root(file.path) for file in change.source}
-        names = {now.module_name(file.path).partition(".")[0] for file in change.source}
-        for path in sorted({path for path, _ in importers(now, names)}):
-            root = now.import_root(path)
-            if (
-                root not in roots
-                and not change.roles.is_test_side(path)
-                and members.is_proper(root)
-            ):
-                yield path
+        members, paths = Members(now, ()), [file.path for file in code_changed(change)]
+        roots, names = set(map(now.import_root, paths)), set[str]()
+        # A package may pass on what it imports.
+        while new := {now.module_name(path).partition(".")[0] for path in paths} - names:
+            names |= new
+            paths = [
+                path
+                for path in sorted({path for path, _ in importers(now, new)})
+                if (root := now.import_root(path)) not in roots and members.is_proper(root)
+                if not change.roles.is_test_side(path)
+            ]
+            yield from paths
+
+
+def code_changed(change: Change) -> list[ChangedFile]:
+    return change.source + [file for file in change.files if file.path.endswith(".pyi")]
 
 
 def _target(file: ChangedFile, config: configs.Config, change: Change) -> str | None:

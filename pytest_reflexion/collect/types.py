@@ -15,7 +15,7 @@ from pytest_reflexion import process
 from pytest_reflexion.change.change import Change
 from pytest_reflexion.change.tree import Tree, folders
 from pytest_reflexion.collect.findings import Hopeless, NoAnswer, only_new
-from pytest_reflexion.collect.typed import PYTHON, Job, jobs_for
+from pytest_reflexion.collect.typed import PYTHON, Job, code_changed, jobs_for
 from pytest_reflexion.environment import packages_stamp
 from pytest_reflexion.evidence import Check, Finding
 from pytest_reflexion.redact import redact
@@ -50,10 +50,11 @@ def check(change: Change, timeout: float, folder: Path) -> Check:
             result.old_findings += len(now) - len(new)
             if cut_short and not new:
                 # An old obstacle among targets of our own choosing is not the project's fault.
-                result.configured &= not job.targets
+                result.configured &= job.is_aside or not job.targets
                 raise NoAnswer(f"it stopped at {now[0].path}: {now[0].message}")
         except NoAnswer as error:
-            result.status, result.detail = "no-answer", f"mypy: {error}"
+            if not job.is_aside:
+                result.status, result.detail = "no-answer", f"mypy: {error}"
     if result.findings and result.status == "ok":
         result.status = "failed"
     return result
@@ -69,6 +70,8 @@ def _findings(
         astuple(job),
         change.after.blobs.get(job.config.path or ""),
         os.environ.get("MYPYPATH"),
+        tree.commit and [change.origin(job.folder), *_old_targets(job, change)],
+        tree.commit and _search_paths(job, change, Path()),
     )
     key = digest("types", code, settings, packages_stamp())
     cache = state.cache / f"mypy-{digest(job.config.path, job.folder)[:8]}"
@@ -109,8 +112,9 @@ def _run_on_base(job: Job, change: Change, cache: Path, timeout: float, folder: 
         place = posixpath.join(then, posixpath.basename(settings))
         scratch.lay(root, {place: change.after.read(settings)})
         job = replace(job, folder=then, config=replace(job.config, path=place))
-    targets = (change.old_path(change.origin(target)) for target in job.targets)
-    present = [target for target in targets if target and (root / target).exists()]
+    present = [
+        target for target in _old_targets(job, change) if target and (root / target).exists()
+    ]
     if not change.before.blobs or (job.targets and not present):
         return [], False
     shutil.copytree(cache, folder / "cache", dirs_exist_ok=True)
@@ -122,9 +126,15 @@ def _run_on_base(job: Job, change: Change, cache: Path, timeout: float, folder: 
         return [], False  # today's settings name files that the base does not have
 
 
+def _old_targets(job: Job, change: Change) -> list[str | None]:
+    return [change.old_path(change.origin(target)) for target in job.targets]
+
+
 def _search_paths(job: Job, change: Change, root: Path) -> dict[str, str]:
     """An editable install would show the base's code today's packages, and so today's faults."""
-    homes = {folder for file in change.source for folder in folders(file.old.path)} - {job.folder}
+    homes = {folder for file in code_changed(change) for folder in folders(file.old.path)} - {
+        job.folder
+    }
     copies = {str(change.repository.root / home): str(root / home) for home in homes}
     given = {
         name: os.environ.get(name, "").split(os.pathsep) for name in ("PYTHONPATH", "MYPYPATH")

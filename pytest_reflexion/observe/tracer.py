@@ -59,9 +59,9 @@ class Tracer:
 
     def follow_children(self) -> None:
         other = None if self._monitor else _someone_elses()
-        if other and {"subprocess", "fork"}.intersection(other.config.patch):
-            self._lines.shared = True  # it measures those children, and we read its files too
-        elif hasattr(os, "register_at_fork"):
+        patches = set(other.config.patch if other else ())
+        self._lines.shared |= bool(patches)  # it measures children, and we read its files too
+        if hasattr(os, "register_at_fork") and not patches & {"fork", "_exit"}:
             self._logbook = logbook.Logbook(str(self._folder))
             os.register_at_fork(after_in_child=self._after_fork)
         self._exported.setenv(logbook.VARIABLE, logbook.order(self._folder, self._locator.packages))

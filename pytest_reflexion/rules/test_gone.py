@@ -17,7 +17,15 @@ from copy import deepcopy
 from pytest_reflexion.change.assertions import assertions
 from pytest_reflexion.change.members import Members
 from pytest_reflexion.change.module import Module, parse
-from pytest_reflexion.change.syntax import Function, calls, last_name, literals, shape, words
+from pytest_reflexion.change.syntax import (
+    Definition,
+    Function,
+    calls,
+    last_name,
+    literals,
+    shape,
+    words,
+)
 from pytest_reflexion.evidence import Evidence, Lost
 from pytest_reflexion.flags import some, subject
 from pytest_reflexion.observation import RAN
@@ -26,7 +34,7 @@ from pytest_reflexion.rules._support import Support
 from pytest_reflexion.rules.rule import Sighting, rule
 
 _TRIVIAL = {"", 0, 1}
-_RESTING = {"skip", "xfail", "skipTest", "expectedFailure"}
+_RESTING = re.compile(r"(?:importor)?skip(?:[iI]f|Unless|Test)?|xfail|expectedFailure|__test__")
 
 
 @rule("test-gone", "restore it.")
@@ -166,15 +174,21 @@ def _in_other_members(evidence: Evidence) -> Iterator[Function]:
     """The tests that the change wrote in, or moved to, members whose own runs will run them."""
     change, members = evidence.change, Members(evidence.change.after, ())
     theirs = set().union(*map(members.tests_of, evidence.others))
-    for file in (change.by_path[path] for path in theirs & change.by_path.keys()):
-        units = file.new_units if file.old_path == file.path else file.new.units
-        marks = [unit.node for unit in file.new.units if "pytestmark" in unit.names]
-        for unit in units:
+    for path in filter(members.is_searched, theirs & change.by_path.keys()):
+        file = change.by_path[path]
+        setting = [u for u in file.new.units if not isinstance(u.node, Function | ast.ClassDef)]
+        if any(_RESTING.search(unit.text) for unit in setting if not unit.is_import):
+            continue
+        for unit in file.new_units if file.old_path == path else file.new.units:
             owner = file.new.definitions.get(unit.scope[:-1])
-            around = [*marks, *(owner.decorator_list if owner else ())]
-            if change.roles.is_test_function(node := unit.node):
-                if not _RESTING & words(node, *around):
-                    yield node
+            if change.roles.is_test_function(node := unit.node) and _may_run(node, owner):
+                yield node
+
+
+def _may_run(test: Function, owner: Definition | None) -> bool:
+    if isinstance(owner, ast.ClassDef) and not (owner.name.startswith("Test") or owner.bases):
+        return False
+    return not any(map(_RESTING.fullmatch, words(test, *(owner.decorator_list if owner else ()))))
 
 
 def _class_of(name: str) -> str:

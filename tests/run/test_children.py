@@ -1,6 +1,7 @@
 """The Pythons that a test starts are measured, and behave as they would without the gate."""
 
 import os
+import re
 from unittest.mock import Mock
 
 import pytest
@@ -140,6 +141,24 @@ def test_the_projects_own_measuring_of_children_goes_on(project, patch):
     assert run.bundle["coverage"]["files"] == {"calc/loyalty.py": WHOLE}
     (row,) = [row for row in run.output.splitlines() if "loyalty.py" in row and "%" in row]
     assert row.endswith("100%") == (patch == "subprocess")
+
+
+@forks
+@pytest.mark.parametrize("patch", ["subprocess", "_exit"])
+def test_the_projects_own_measuring_of_forks_goes_on(project, patch):
+    project.begin({".coveragerc": f"[run]\nparallel = true\npatch = {patch}\n"})
+    test = """
+        import os
+        from calc.loyalty import points
+
+        def test_fork():
+            assert (os.wait()[1] if os.fork() else os._exit(points(0))) == 0
+    """
+    project.write({"calc/loyalty.py": POINTS, "tests/test_fork.py": test})
+    runs = project.pytest("--cov=calc"), project.gate("--cov=calc")
+    assert runs[1].bundle["coverage"]["files"] == {"calc/loyalty.py": WHOLE}
+    bare, gated = (re.search(r"loyalty.py .*%", run.output)[0] for run in runs)
+    assert bare == gated
 
 
 def test_a_pytest_that_a_test_starts_has_nothing_to_warn_of(project):

@@ -105,7 +105,14 @@ def test_a_required_test_is_not_left_to_a_member_that_never_runs(project):
     project.gate().assert_blocked("required-skipped")
 
 
-@pytest.mark.parametrize(("mark", "rules"), [("", []), ("@pytest.mark.skip\n", ["test-gone"])])
+@pytest.mark.parametrize(
+    ("mark", "rules"),
+    [
+        ("", []),
+        ("@pytest.mark.skipif(True, reason='')\n", ["test-gone"]),
+        ("pytest.importorskip('absent')\n", ["test-gone"]),
+    ],
+)
 def test_a_test_may_move_to_another_member(pair, mark, rules):
     test = "def test_big():\n    assert add(70, 7) == 77\n"
     pair.begin({"api/tests/test_big.py": f"from calc.core import add\n{test}"})
@@ -121,24 +128,40 @@ def test_a_member_that_is_renamed_keeps_its_settings(pair, option, rules):
     pair.edit("web/pyproject.toml", '["."]', '["."]\naddopts = "--strict-markers"')
     pair.begin().git("mv", "web", "site")
     pair.edit("site/pyproject.toml", "--strict-markers", option)
+    pair.write({"web/moved.py": ""})
     assert pair.cli("verify", "--run").rules == rules
 
 
+@pytest.fixture
+def chain(empty, mypy_seed):
+    """api uses core through mid. Give the settings of api's mypy, and get a run after an edit."""
+
+    def run(names, cwd="."):
+        total = "def total() -> int:\n    return {}\n"
+        code = {"core": total.format(2), "mid": "from core import total as total\n"}
+        code["api"] = "import mid\n" + total.format("mid.total()")
+        for member, text in code.items():
+            settings = f"[tool.pytest.ini_options]\n[tool.mypy]\n{names * (member == 'api')}\n"
+            test = f"import {member}\ndef test_it():\n    assert {member}.total() == 2\n"
+            empty.write({f"{member}/pyproject.toml": settings, f"{member}/tests/test_it.py": test})
+            package = f"{member}/src/{member}"
+            empty.write({f"{package}/__init__.py": text, f"{package}/py.typed": ""})
+        empty.begin().edit("core/src/core/__init__.py", "int", "float")
+        installed = os.pathsep.join(str(empty.root / member / "src") for member in code)
+        return empty.cli("verify", "--run", cwd=cwd, env=mypy_seed | {"PYTHONPATH": installed})
+
+    return run
+
+
 @pytest.mark.parametrize("names", ['files = ["src"]', ""], ids=["named", "guessed"])
-def test_a_type_error_that_one_member_causes_in_another(empty, mypy_seed, names):
-    for member in ("core", "api"):
-        settings = f"[tool.pytest.ini_options]\n[tool.mypy]\n{names}\n"
-        empty.write({f"{member}/pyproject.toml": settings, f"{member}/src/{member}/py.typed": ""})
-        test = f"import {member}\ndef test_it():\n    assert {member}.total() == 2\n"
-        empty.write({f"{member}/tests/test_it.py": test})
-    total = "def total() -> int:\n    return {}\n"
-    empty.write({"api/src/api/__init__.py": "import core\n" + total.format("core.total()")})
-    empty.begin({"core/src/core/__init__.py": total.format(2)})
-    empty.edit("core/src/core/__init__.py", "int", "float")
-    installed = os.pathsep.join(str(empty.root / member / "src") for member in ("core", "api"))
-    run = empty.cli("verify", "--run", env=mypy_seed | {"PYTHONPATH": installed})
+def test_a_type_error_that_one_member_causes_in_another(chain, names):
+    run = chain(names)
     run.assert_blocked("new-type-error")
     assert run.flag("new-type-error")["path"] == "api/src/api/__init__.py"
+
+
+def test_a_member_needs_no_plugin_of_anothers_mypy(chain):
+    chain('plugins = ["absent"]', cwd="core").assert_complete()
 
 
 def test_a_fixture_may_move_into_an_installed_plugin(project, tmp_path):
@@ -149,3 +172,9 @@ def test_a_fixture_may_move_into_an_installed_plugin(project, tmp_path):
     project.write({"../site/kit-1.dist-info/METADATA": "Name: kit\nVersion: 1\n"})
     project.write({"../site/kit-1.dist-info/entry_points.txt": "[pytest11]\nkit = kit.fixtures\n"})
     project.gate(env={"PYTHONPATH": tmp_path / "site"}).assert_complete()
+
+
+def test_shared_code_is_not_left_to_a_member_that_asks_less(pair):
+    pair.append("web/pyproject.toml", "min_coverage = 0")
+    pair.begin().write({"shared/loyalty.py": POINTS, "api/a.md": "", "web/a.md": ""})
+    pair.cli("verify", "--run").assert_blocked("changed-coverage")

@@ -38,8 +38,10 @@ def compare(change: Change, folder: Path) -> list[SettingChange]:
         "mypy": lambda old, new: of_mypy.compare(old, new, change),
     }
     found: dict[object, SettingChange] = {}
-    for where in sorted(folders):
-        places = ((change.before, change.origin(where)), (change.after, where))
+    origins = {where: change.origin(where) for where in folders}
+    moved_away = {was for now, was in origins.items() if was and not matches(now, [was])}
+    for where in sorted(folders - moved_away):
+        places = ((change.before, origins[where]), (change.after, where))
         if not all(any(matches(p, [at or "*"]) for p in tree.python_files) for tree, at in places):
             continue  # a new project brings its own settings, and one that is gone needs none
         for tool, judge in judges.items():
