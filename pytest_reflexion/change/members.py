@@ -59,7 +59,7 @@ class Members:
     def is_searched(self, path: str) -> bool:
         """Does it lie where its member has pytest look?"""
         testpaths = self._conventions(self.of(path)).testpaths
-        return not testpaths or matches(path, testpaths)
+        return not testpaths or "." in testpaths or matches(path, testpaths)
 
     def wholly_among(self, files: Collection[str]) -> set[str]:
         """The members that have no tests but in these files."""

@@ -132,13 +132,10 @@ def _old_targets(job: Job, change: Change) -> list[str | None]:
 
 def _search_paths(job: Job, change: Change, root: Path) -> dict[str, str]:
     """An editable install would show the base's code today's packages, and so today's faults."""
-    homes = {folder for file in code_changed(change) for folder in folders(file.old.path)} - {
-        job.folder
-    }
-    copies = {str(change.repository.root / home): str(root / home) for home in homes}
-    given = {
-        name: os.environ.get(name, "").split(os.pathsep) for name in ("PYTHONPATH", "MYPYPATH")
-    }
+    homes = {folder for file in code_changed(change) for folder in folders(file.old.path)}
+    copies = {str(change.repository.root / home): str(root / home) for home in homes - {job.folder}}
+    names = ("PYTHONPATH", "MYPYPATH")
+    given = {name: os.environ.get(name, "").split(os.pathsep) for name in names}
     paths: dict[str, list[str | None]] = {
         "PYTHONPATH": [*map(copies.get, sys.path), *given["PYTHONPATH"]],
         "MYPYPATH": [copies.get(entry, entry) for entry in given["MYPYPATH"]],

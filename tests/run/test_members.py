@@ -93,9 +93,10 @@ def test_a_member_that_declares_its_use_of_what_changed(three, line, changed, re
         ('python_functions = ["*_holds"]', "test_it.py", "def it_holds(): ...\n"),
         ('testpaths = ["checks.py"]', "checks.py", TEST),
         ('addopts = "--doctest-modules"', "app/core.py", '""">>> 1\n1\n"""\n'),
+        ('addopts = "--doctest-modules"\ntestpaths = ["."]', "a.py", '""">>> 1\n1\n"""\n'),
         ('addopts = "--doctest-glob=*.md"', "guide.md", ">>> 1\n1\n"),
     ],
-    ids=["a name", "a folder", "functions", "one file", "doctests", "pages"],
+    ids=["a name", "a folder", "functions", "one file", "doctests", "doctests anywhere", "pages"],
 )
 def test_a_members_tests_are_what_its_settings_say(three, line, path, text):
     (three.root / "api/tests/test_it.py").unlink()
