@@ -9,8 +9,8 @@ from pytest_reflexion.change.syntax import Function, calls, dotted, last_name, s
 # Comparing a thing with itself is the very point of some tests.
 _ABOUT_SAMENESS = re.compile(
     r"(?:^|_)eq|reflex|hash|ident|determin|stable|cache|memo|idempot|same|singleton|repeat|twice"
-    r"|consisten|reproduc|seed|pure|intern|compar|itself|reuse|order|consum|unchang|again|mutat"
-    r"|side_effect",
+    r"|consisten|reproduc|seed|pure|intern|compar|itself|reuse|order|unchang|side_effect"
+    r"|consum(?!er)|again(?!st)|(?<!per)mutat",
     re.I,
 )
 _CATCH_ALL = {"AssertionError", "Exception", "BaseException"}

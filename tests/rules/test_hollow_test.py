@@ -16,6 +16,10 @@ test_fires, test_passes = pairs(
             "decorator calm",
         ),
         "same-call": ("", "def test_it():\n    assert add(1, 2) == add(1, 2)\n", "with itself"),
+        **{
+            name: ("", f"def test_{name}():\n    assert f(1) == f(1)\n", "with itself")
+            for name in ("against_the_table", "consumer", "permutations")
+        },
         "value-as-message": ("", "def test_it():\n    assert add(1, 2), 4\n", "takes 4 for"),
         "true-for-equal": (
             "",
@@ -118,6 +122,7 @@ test_fires, test_passes = pairs(
         ),
         "message": ("", "def test_it():\n    assert add(1, 2), 'zero'\n    assert f() > 1, 2\n"),
         "input-as-message": ("", "def test_it():\n    assert is_prime(7), 7\n"),
+        "not-consumed": ("", "def test_does_not_consume():\n    assert q.read() == q.read()\n"),
         "awaited-boundary": (
             "",
             "def test_it():\n    with patch('calc.core.add', AsyncMock(return_value=4)):\n"
